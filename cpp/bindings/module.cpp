@@ -1,0 +1,11 @@
+// One of these modules is built for each instruction-set level.
+#include "bindings.hpp"
+
+namespace anylight::bindings {
+void register_threads(py::module_ module);
+}  // namespace anylight::bindings
+
+PYBIND11_MODULE(ANYLIGHT_MODULE, module) {
+  using namespace anylight::bindings;
+  register_threads(module.def_submodule("threads"));
+}

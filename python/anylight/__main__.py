@@ -1,0 +1,3 @@
+from anylight.cli import main
+
+main()

@@ -1,0 +1,45 @@
+"""Loads the C++ kernels at the best instruction-set level, or the one in ``ANYLIGHT_SIMD``."""
+
+import os
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from anylight._native import _cpu
+from anylight.errors import InputError
+
+LEVELS = tuple(
+    level
+    for level in ("baseline", "avx2", "avx512")[: _cpu.highest_level() + 1]
+    if find_spec(f"{__name__}._{level}")
+)
+"""The levels that are built and that this machine runs, slowest first."""
+
+LEVEL = os.environ.get("ANYLIGHT_SIMD", "").lower() or LEVELS[-1]
+if LEVEL not in LEVELS:
+    raise InputError(
+        f"ANYLIGHT_SIMD is {LEVEL!r}, and this machine runs only: {', '.join(LEVELS)}."
+    )
+
+if TYPE_CHECKING:
+    from anylight._native import threads as threads
+else:
+    # One submodule a kernel, each described by the stub file of its name.
+    _module = import_module(f"{__name__}._{LEVEL}")
+    globals().update({name: value for name, value in vars(_module).items() if name[0] != "_"})
+
+
+def _default_thread_count() -> int:
+    text = os.environ.get("ANYLIGHT_NUM_THREADS", "")
+    if not text:
+        affinity = getattr(os, "sched_getaffinity", None)
+        return len(affinity(0)) if affinity else os.cpu_count() or 1
+    if not text.isdecimal() or not 1 <= int(text) <= MAX_THREADS:
+        raise InputError(
+            f"ANYLIGHT_NUM_THREADS is {text!r}, and must be a whole number from 1 to {MAX_THREADS}."
+        )
+    return int(text)
+
+
+MAX_THREADS = 1024
+threads.set_num_threads(_default_thread_count())

@@ -1,0 +1,69 @@
+"""Results on standard output and messages on standard error, with users' text kept as text."""
+
+import csv
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
+from math import isfinite
+from typing import Any
+
+from anylight.text import for_spreadsheet, for_terminal
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+def say(message: str) -> None:
+    """Print a message on standard error."""
+    print("\n".join(map(for_terminal, message.split("\n"))), file=sys.stderr)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print aligned columns. No cell is wrapped or cut, so a path can be copied."""
+    from rich.cells import cell_len
+
+    lines = [[_cell(value) for value in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = zip(line, widths, strict=True)
+        print("  ".join(text + " " * (width - cell_len(text)) for text, width in cells).rstrip())
+
+
+def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print CSV in which no cell is a formula."""
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(header)
+    for row in rows:
+        writer.writerow(for_spreadsheet(cell) if isinstance(cell, str) else cell for cell in row)
+
+
+def print_json(record: Mapping[str, Any]) -> None:
+    """Print one object on one line. JSON has no infinity, so that becomes null."""
+    print(json.dumps(_finite(record)), flush=True)
+
+
+def print_rows(header: Sequence[str], rows: Iterable[Sequence[object]], format: Format) -> None:
+    """Print flat rows in any of the formats."""
+    if format is Format.JSON:
+        for row in rows:
+            print_json(dict(zip(header, row, strict=True)))
+    else:
+        (print_csv if format is Format.CSV else print_table)(header, rows)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    return "" if value is None else for_terminal(str(value))
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not isfinite(value) else value

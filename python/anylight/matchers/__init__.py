@@ -1,0 +1,1 @@
+"""Matchers: two face crops in, a score out."""

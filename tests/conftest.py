@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+
+DATA = Path(os.environ.get("ANYLIGHT_DATA") or Path(__file__).parents[2] / "shared" / "data")
+REAL_DATA = {
+    "yaleb_path": "CroppedYale",
+    "orl_path": "att_faces",
+    "yalea_path": "yalefaces",
+    "yunet_path": "models/face_detection_yunet_2023mar.onnx",
+}
+
+
+def real_data_fixture(name):
+    @pytest.fixture(scope="session", name=name)
+    def fixture():
+        path = DATA / REAL_DATA[name]
+        if not path.exists():
+            stop = pytest.fail if os.environ.get("ANYLIGHT_REQUIRE_DATA") else pytest.skip
+            stop(f"needs {REAL_DATA[name]} in the folder that ANYLIGHT_DATA names")
+        return path
+
+    return fixture
+
+
+globals().update({name: real_data_fixture(name) for name in REAL_DATA})
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if REAL_DATA.keys() & set(item.fixturenames):
+            item.add_marker(pytest.mark.real_data)
