@@ -1,0 +1,159 @@
+"""CSV tables, as people type them and spreadsheets save them."""
+
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from anylight.errors import InputError
+
+MAX_TABLE_BYTES = 256 << 20
+DELIMITERS = ",;\t|"
+
+# Rows in which the header is looked for: titles and notes may stand above it.
+_HEADER_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Row:
+    """The cells of one line, by column. A column that the file lacks reads as empty."""
+
+    file: Path
+    line: int
+    cells: Mapping[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def error(self, message: str) -> InputError:
+        """Return an error that names this line."""
+        return InputError(f"{self.file}, line {self.line}: {message}")
+
+    def number(self, column: str) -> float:
+        """Read a cell as a number with a decimal point or comma."""
+        text = self[column]
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+            raise self.error(
+                f"{column} is {text!r}, whose comma could mark decimals or thousands. "
+                "Write a decimal point, and no thousands separator."
+            )
+        try:
+            value = float(text.replace(",", "."))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise self.error(f"{column} is {text!r}, and must be a number.")
+        return value
+
+    def path(self, column: str, root: Path | None = None) -> Path:
+        """Read a cell as a path, with either slash, relative to ``root`` or else to the table."""
+        return (root or self.file.parent) / self[column].replace("\\", "/")
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    aliases: Mapping[str, str] | None = None,
+    is_data: Callable[[list[str]], bool] | None = None,
+) -> list[Row]:
+    """Read the rows under the header that names all ``required`` columns.
+
+    Headings match whatever their case, spaces and punctuation, and ``aliases`` maps other
+    headings to columns. Other columns, empty rows and titles above the header are passed over. A
+    file may go without a header if ``is_data`` accepts its first row; its columns are then the
+    required ones and the optional ones, in order.
+    """
+    file = Path(path)
+    text = _read_text(file)
+    columns = [*required, *optional]
+    known = {_plain(heading): column for heading, column in (aliases or {}).items()}
+    known |= {_plain(column): column for column in columns}
+
+    for delimiter in DELIMITERS:
+        lines = _lines(file, text, delimiter)
+        for line, cells in islice(lines, _HEADER_ROWS):
+            header = _header(cells, known)
+            if set(required) <= set(header):
+                for column in columns:
+                    if header.count(column) > 1:
+                        raise Row(file, line, {}).error(f"two columns give the {column}. Keep one.")
+                body = (entry for entry in lines if entry[1] != cells)
+                return _rows(file, body, header, required)
+    for delimiter in DELIMITERS:
+        _, first = next(_lines(file, text, delimiter), (0, []))
+        if is_data and len(first) >= len(required) and is_data(first):
+            return _rows(file, _lines(file, text, delimiter), columns[: len(first)], required)
+    raise InputError(
+        f"{file}: found no header. Start the file with a line that names its columns: "
+        f"{','.join(required)}"
+    )
+
+
+def _read_text(file: Path) -> str:
+    try:
+        if file.stat().st_size > MAX_TABLE_BYTES:
+            raise InputError(f"{file}: a table is at most {MAX_TABLE_BYTES:,} bytes. Split it.")
+        text = file.read_text("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{file}: cannot read the table ({error.strerror}).") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f'{file}: is not UTF-8 text. Save it as "CSV UTF-8".') from error
+    if "\0" in text:
+        raise InputError(f'{file}: is not UTF-8 text. Save it as "CSV UTF-8".')
+    return text
+
+
+def _lines(file: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the number and the trimmed cells of each line that is not empty."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for raw in reader:
+            if any(cells := [cell.strip() for cell in raw]):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise Row(file, reader.line_num, {}).error(f"{error}. Is a quote left open?") from error
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]+", "", heading.casefold())
+
+
+def _header(cells: list[str], known: Mapping[str, str]) -> list[str]:
+    """Name each cell's column. An alias gives way to a heading that is the column's own name."""
+    plain = [_plain(cell) for cell in cells]
+    columns = [known.get(heading, "") for heading in plain]
+    return [
+        column if heading == _plain(column) or _plain(column) not in plain else ""
+        for heading, column in zip(plain, columns, strict=True)
+    ]
+
+
+def _rows(
+    file: Path, lines: Iterator[tuple[int, list[str]]], header: list[str], required: Sequence[str]
+) -> list[Row]:
+    rows = []
+    for line, cells in lines:
+        row = Row(file, line, dict(zip(header, cells, strict=False)))
+        if cells[0].startswith("#") and not any(cells[1:]):
+            continue
+        if any(cells[len(header) :]):
+            raise row.error(
+                f"has {len(cells)} cells for {len(header)} columns. Put quotes around a cell "
+                "that holds the separator."
+            )
+        for column in required:
+            if not row[column]:
+                raise row.error(f"the {column} is empty. Fill it in, or remove the line.")
+            if "\n" in row[column]:
+                raise row.error(f"the {column} runs over several lines. Is a quote left open?")
+        rows.append(row)
+    if not rows:
+        raise InputError(f"{file}: has no rows under its header.")
+    return rows
