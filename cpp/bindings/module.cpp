@@ -3,9 +3,11 @@
 
 namespace anylight::bindings {
 void register_threads(py::module_ module);
+void register_turbo(py::module_ module);
 }  // namespace anylight::bindings
 
 PYBIND11_MODULE(ANYLIGHT_MODULE, module) {
   using namespace anylight::bindings;
   register_threads(module.def_submodule("threads"));
+  register_turbo(module.def_submodule("turbo"));
 }

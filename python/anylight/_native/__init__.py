@@ -23,6 +23,7 @@ if LEVEL not in LEVELS:
 
 if TYPE_CHECKING:
     from anylight._native import threads as threads
+    from anylight._native import turbo as turbo
 else:
     # One submodule a kernel, each described by the stub file of its name.
     _module = import_module(f"{__name__}._{LEVEL}")
