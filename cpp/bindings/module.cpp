@@ -2,12 +2,14 @@
 #include "bindings.hpp"
 
 namespace anylight::bindings {
+void register_illumination(py::module_ module);
 void register_threads(py::module_ module);
 void register_turbo(py::module_ module);
 }  // namespace anylight::bindings
 
 PYBIND11_MODULE(ANYLIGHT_MODULE, module) {
   using namespace anylight::bindings;
+  register_illumination(module.def_submodule("illumination"));
   register_threads(module.def_submodule("threads"));
   register_turbo(module.def_submodule("turbo"));
 }
