@@ -1,0 +1,97 @@
+"""Banks of round Gabor kernels, which the C++ core applies one axis at a time."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anylight import _native
+from anylight.errors import InputError
+from anylight.gabor.bank import Bank, checked_number, checked_orientations, checked_scales
+from anylight.gabor.polar import PolarBank
+
+if TYPE_CHECKING:
+    from anylight.images import ImageLike
+
+MAX_RADIUS = 1024
+
+
+@dataclass(frozen=True)
+class GaborBank(Bank):
+    """Gaussian-windowed complex waves with no response to a constant, and one gain at all scales.
+
+    Parameters
+    ----------
+    wavelengths
+        In pixels, each at least 2.
+    orientations
+        How many angles, evenly spread over half a turn.
+    sigma
+        The window's standard deviation, as a fraction of the wavelength.
+    truncate
+        The window's radius, in standard deviations.
+
+    Examples
+    --------
+    >>> GaborBank([4, 8], 6, sigma=0.5).responses(np.eye(32), stride=4).shape
+    (12, 8, 8)
+    """
+
+    wavelengths: Sequence[float]
+    orientations: int = 8
+    sigma: float = 1.0
+    truncate: float = 3.0
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            wavelengths=checked_scales("wavelengths", self.wavelengths, 2, MAX_RADIUS),
+            orientations=checked_orientations(self.orientations),
+            sigma=checked_number("sigma", self.sigma, 0.05, 16),
+            truncate=checked_number("truncate", self.truncate, 1, 8),
+        )
+        radius = max(self.wavelengths) * self.sigma * self.truncate
+        if radius > MAX_RADIUS:
+            raise InputError(
+                f"the longest of wavelengths x sigma x truncate is a radius of {radius:.0f} pixels, "
+                f"and the limit is {MAX_RADIUS}. sigma is a fraction of the wavelength, not pixels."
+            )
+
+    @classmethod
+    def kim(cls) -> Self:
+        """Return the 40 kernels of Kim, Chung, Jung and Cho, equation 1."""
+        return cls([4 * 2 ** (step / 2) for step in range(5)], 8, sigma=1.0)
+
+    @classmethod
+    def elastic(cls) -> Self:
+        """Return the default matcher's fine, compact kernels."""
+        return cls((3.5, 6.0), 6, sigma=0.5)
+
+    @staticmethod
+    def perronnin() -> PolarBank:
+        """Return the 24 filters of Perronnin and Dugelay, section 5.2."""
+        return PolarBank(math.pi / 24, math.pi / 3, scales=4, orientations=6, ratio=math.sqrt(2))
+
+    @property
+    def frequencies(self) -> tuple[float, ...]:
+        return tuple(2 * math.pi / wavelength for wavelength in self.wavelengths)
+
+    def planes(self, image: "ImageLike", stride: int = 1) -> NDArray[np.float32]:
+        """Return ``responses`` as real numbers: filters x (real, imaginary) x rows x columns."""
+        return _kernels(self).planes(*self._strided(image, stride))
+
+    def _responses(self, pixels: NDArray[np.float32], stride: int) -> NDArray[np.complex64]:
+        return _kernels(self).responses(pixels, stride)
+
+    def _jets(
+        self, pixels: NDArray[np.float32], points: NDArray[np.int32]
+    ) -> NDArray[np.complex64]:
+        return _kernels(self).jets(pixels, points)
+
+
+@lru_cache(maxsize=32)
+def _kernels(bank: GaborBank) -> "_native.gabor.Bank":
+    return _native.gabor.Bank(bank.wavelengths, bank.orientations, bank.sigma, bank.truncate)
