@@ -2,6 +2,7 @@
 #include "bindings.hpp"
 
 namespace anylight::bindings {
+void register_gabor(py::module_ module);
 void register_illumination(py::module_ module);
 void register_threads(py::module_ module);
 void register_turbo(py::module_ module);
@@ -9,6 +10,7 @@ void register_turbo(py::module_ module);
 
 PYBIND11_MODULE(ANYLIGHT_MODULE, module) {
   using namespace anylight::bindings;
+  register_gabor(module.def_submodule("gabor"));
   register_illumination(module.def_submodule("illumination"));
   register_threads(module.def_submodule("threads"));
   register_turbo(module.def_submodule("turbo"));
