@@ -1,0 +1,89 @@
+"""Normalisers that filter in the cosine transform, whose borders are mirrors.
+
+A filter's cost there does not depend on its width.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from anylight.images import ImageLike
+from anylight.normalize.checks import number, numbers
+from anylight.normalize.tones import Grey, levels, stretch
+
+Response = Callable[[Grey, Grey], Grey]
+"""A filter's gain at a column of vertical and a row of horizontal frequencies, in cycles a pixel."""
+
+
+def _filtered(values: Grey, *responses: Response) -> Iterator[Grey]:
+    from scipy import fft
+
+    down, across = (np.arange(size, dtype=np.float32) / (2 * size) for size in values.shape)
+    spectrum = fft.dctn(values)
+    for response in responses:
+        yield fft.idctn(spectrum * response(down[:, None], across), overwrite_x=True)
+
+
+def isotropic(image: ImageLike, *, smoothness: float = 10.0) -> Grey:
+    """Divide by the image smoothed as in ``anisotropic``, with all weights ``smoothness``."""
+    weight = number("smoothness", smoothness, 0, 1e6)
+
+    def response(down: Grey, across: Grey) -> Grey:
+        return 1 / (1 + 4 * weight * (np.sin(np.pi * down) ** 2 + np.sin(np.pi * across) ** 2))
+
+    grey = levels(image)
+    (illumination,) = _filtered(grey, response)
+    return stretch(grey / illumination)
+
+
+def single_scale_retinex(image: ImageLike, *, scale: float = 80.0) -> Grey:
+    """Take the log ratio of each pixel to its surround (Jobson, Rahman and Woodell, 1997).
+
+    The surround is weighted by exp(-r^2 / scale^2), with r in pixels.
+    """
+    return multi_scale_retinex(image, scales=[number("scale", scale, 1, 1e5)])
+
+
+def multi_scale_retinex(image: ImageLike, *, scales: Sequence[float] = (15, 80, 250)) -> Grey:
+    """Average the retinex of several surrounds (Jobson, Rahman and Woodell, 1997)."""
+
+    def surround(scale: float) -> Response:
+        return lambda down, across: np.exp(-((np.pi * scale) ** 2) * (down**2 + across**2))
+
+    responses = [surround(scale) for scale in numbers("scales", scales, 1, 1e5)]
+    grey = levels(image)
+    ratio = np.log(grey)
+    for blurred in _filtered(grey, *responses):
+        ratio -= np.log(np.maximum(blurred, 1)) / len(responses)
+    return stretch(ratio)
+
+
+def homomorphic(
+    image: ImageLike, *, boost: float = 8.0, cutoff: float = 0.12, order: float = 2.0
+) -> Grey:
+    """Damp the logarithm's low frequencies (Oppenheim, Schafer and Stockham, 1968).
+
+    A Butterworth filter of the given ``order`` weakens the frequencies under ``cutoff``, in cycles
+    a pixel, ``boost`` times.
+    """
+    floor = 1 / number("boost", boost, 1, 1000)
+    edge = number("cutoff", cutoff, 0.001, 0.5)
+    power = number("order", order, 0.5, 6)
+
+    def response(down: Grey, across: Grey) -> Grey:
+        return 1 - (1 - floor) / (1 + ((down**2 + across**2) / edge**2) ** power)
+
+    (filtered,) = _filtered(np.log(levels(image)), response)
+    return stretch(np.exp(filtered))
+
+
+def log_dct(image: ImageLike, *, discard: int = 20) -> Grey:
+    """Drop the logarithm's lowest cosine terms (Chen, Er and Wu, 2006).
+
+    The terms dropped are those on the first ``discard`` antidiagonals of the transform.
+    """
+    count = number("discard", discard, 1, 1e5, whole=True)
+    logarithm = np.log(levels(image))
+    rows, columns = np.indices(logarithm.shape, np.float32, sparse=True)
+    (filtered,) = _filtered(logarithm, lambda *_: rows + columns >= count)
+    return stretch(filtered)

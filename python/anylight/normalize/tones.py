@@ -1,0 +1,58 @@
+"""Normalisers that map each grey level on its own, and the first and last steps of the others."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anylight.images import ImageLike, as_grey, set_exposure
+from anylight.normalize.checks import number
+
+Grey = NDArray[np.float32]
+
+# The share of pixels that a stretch clips at each end: more gives contrast, less keeps highlights.
+_CLIPPED = 0.002
+# A narrower range than this is rounding error, and is not stretched into a picture.
+_FLAT = 1e-4
+
+
+def exposed(image: ImageLike) -> Grey:
+    """Return the image in grey, the same however dim it was."""
+    return set_exposure(as_grey(image))
+
+
+def levels(image: ImageLike) -> Grey:
+    """Return grey level + 1, in 1..256, which is safe to divide by and to take the logarithm of."""
+    return exposed(image) * np.float32(255) + np.float32(1)
+
+
+def stretch(values: Grey) -> Grey:
+    """Map all but the most extreme values onto 0..1. A flat image becomes mid grey."""
+    ordered = np.sort(values, axis=None)
+    for clipped in (int(_CLIPPED * ordered.size), 0):
+        low, high = ordered[clipped], ordered[-1 - clipped]
+        if high - low > _FLAT:
+            stretched: Grey = np.clip((values - low) / (high - low), 0, 1)
+            return stretched
+    return np.full_like(values, 0.5)
+
+
+def equalize(grey: Grey) -> Grey:
+    """Replace each value in 0..1 by the share of pixels below it, with half of its equals."""
+    bins = np.rint(grey * np.float32(0xFFFF)).astype(np.uint16)
+    counts = np.bincount(bins.ravel())
+    shares: Grey = ((np.cumsum(counts) - counts / 2) / grey.size).astype(np.float32)
+    return shares[bins]
+
+
+def logarithm(image: ImageLike) -> Grey:
+    """Take the logarithm of grey level + 1, which turns light's product into a sum."""
+    return np.minimum(np.log2(levels(image)) / np.float32(8), np.float32(1))
+
+
+def gamma(image: ImageLike, *, gamma: float = 0.2) -> Grey:
+    """Raise each value to the power ``gamma``. The default is that of Tan and Triggs (2010)."""
+    return exposed(image) ** np.float32(number("gamma", gamma, 0.01, 10))
+
+
+def histogram_equalization(image: ImageLike) -> Grey:
+    """Spread the grey levels evenly over 0..1."""
+    return equalize(exposed(image))
