@@ -104,7 +104,7 @@ def relight(crop: ArrayLike, lamp: Lamp, *, seed: int = 0, noise: float = DEFAUL
     glint = resampled((head.gloss * mirrored)[FACE.crop], grey.shape)
     radiance = _exposed(0.85 * grey * gain + float(grey.mean()) * glint, lamp)
     lit = _sense(radiance, noise, _generator(0, seed, lamp))
-    return np.round(lit * 255) / np.float32(255)
+    return np.asarray(np.round(lit * 255) / 255)
 
 
 def _check(*, noise: float, shape: tuple[int, ...], **numbers: int) -> None:

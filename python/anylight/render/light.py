@@ -100,7 +100,7 @@ def visibility(height: Field, lamp: Lamp) -> Field:
     # Points beyond the field's corners carry their share of it, so that edges are not blurred in.
     inside = (np.asarray(turned) > -1e5).astype(np.float32)
     shadow, weight = (_turned_back(part, bearing, half.size) for part in (shadow * inside, inside))
-    return np.clip(1 - resampled(shadow / np.maximum(weight, 1e-3), height.shape), 0, 1)
+    return resampled(1 - shadow / np.maximum(weight, 1e-3), height.shape).clip(0, 1)
 
 
 def _turned_back(field: Field, bearing: float, size: tuple[int, int]) -> Field:
