@@ -1,0 +1,92 @@
+"""Cutting an upright, framed face out of an image.
+
+Points are complex numbers, x + iy, with the image's outer top left corner at 0.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anylight import _native
+from anylight.faces.crop import Box, Face, judged_face
+from anylight.faces.framing import CROP_SHAPE, FRAMING
+from anylight.images.arrays import GreyImage
+from anylight.images.reading import Pixels
+
+Points: TypeAlias = NDArray[np.complex128]
+
+# A large face is shrunk to this many samples a crop pixel, turned, and shrunk the rest of the way,
+# so that the turn blurs nothing that the crop can hold.
+_OVERSAMPLING = 1.5
+_KERNEL_REACH = 4
+
+
+def in_crop(places: tuple[tuple[float, float], ...]) -> Points:
+    """Turn fractions of the crop's width and height into points."""
+    return np.array([complex(x * CROP_SHAPE[1], y * CROP_SHAPE[0]) for x, y in places])
+
+
+EYES = in_crop(FRAMING[:2])
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a crop lies: its point p is at ``origin + step * p`` in the image."""
+
+    origin: complex
+    step: complex
+
+    @classmethod
+    def fit(cls, crop_points: Points, image_points: Points) -> "Placement":
+        """Find the turn, scale and shift that carry the points over with least squared error."""
+        centred = crop_points - crop_points.mean()
+        step = np.vdot(centred, image_points) / np.vdot(centred, centred)
+        return cls(complex(image_points.mean() - step * crop_points.mean()), complex(step))
+
+    def to_image(self, points: Points) -> Points:
+        """Carry points of the crop into the image."""
+        return self.origin + self.step * points
+
+    def window(self, shape: tuple[int, int], within: tuple[int, ...]) -> tuple[slice, slice]:
+        """Return the rows and columns, at least one of each, that a crop of ``shape`` reads."""
+        rows, cols = shape
+        corners = [self.origin + self.step * p for p in (0, cols, 1j * rows, cols + 1j * rows)]
+        margin = _KERNEL_REACH * max(abs(self.step), 1)
+
+        def span(values: list[float], size: int) -> slice:
+            start = min(max(math.floor(min(values) - margin), 0), size - 1)
+            return slice(start, max(min(math.ceil(max(values) + margin), size), start + 1))
+
+        return span([p.imag for p in corners], within[0]), span(
+            [p.real for p in corners], within[1]
+        )
+
+
+def sample(pixels: Pixels, bgr: bool, placement: Placement, shape: tuple[int, int]) -> GreyImage:
+    """Resample the placed rectangle to grey, antialiased, with the image's edges replicated."""
+    rows, cols = placement.window(shape, pixels.shape)
+    window = pixels[rows, cols]
+    shrink = max(abs(placement.step), 1)
+    height, width = (math.ceil(side / shrink) for side in window.shape[:2])
+    grey = _native.images.resize(window, bgr, height, width)
+    across, down = width / window.shape[1], height / window.shape[0]
+    origin, step = placement.origin - complex(cols.start, rows.start), placement.step
+    to_x = [across * term for term in (step.real, -step.imag, origin.real)]
+    to_y = [down * term for term in (step.imag, step.real, origin.imag)]
+    return _native.images.warp(grey, to_x + to_y, *shape)
+
+
+def face_at(pixels: Pixels, bgr: bool, placement: Placement, box: Box) -> Face:
+    """Cut out the face that ``placement`` frames."""
+    scale = abs(placement.step)
+    if scale > 1:
+        finer = Placement(placement.origin, placement.step / _OVERSAMPLING)
+        shape = (round(CROP_SHAPE[0] * _OVERSAMPLING), round(CROP_SHAPE[1] * _OVERSAMPLING))
+        grey = _native.images.resize(sample(pixels, bgr, finer, shape), False, *CROP_SHAPE)
+    else:
+        grey = sample(pixels, bgr, placement, CROP_SHAPE)
+    step = _native.images.quantisation_step(pixels[placement.window(CROP_SHAPE, pixels.shape)])
+    return judged_face(grey, scale * CROP_SHAPE[1], step, box)
