@@ -4,6 +4,7 @@
 namespace anylight::bindings {
 void register_gabor(py::module_ module);
 void register_illumination(py::module_ module);
+void register_images(py::module_ module);
 void register_threads(py::module_ module);
 void register_turbo(py::module_ module);
 }  // namespace anylight::bindings
@@ -12,6 +13,7 @@ PYBIND11_MODULE(ANYLIGHT_MODULE, module) {
   using namespace anylight::bindings;
   register_gabor(module.def_submodule("gabor"));
   register_illumination(module.def_submodule("illumination"));
+  register_images(module.def_submodule("images"));
   register_threads(module.def_submodule("threads"));
   register_turbo(module.def_submodule("turbo"));
 }
