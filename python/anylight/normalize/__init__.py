@@ -10,6 +10,14 @@ from anylight.normalize.local import (
     tan_triggs,
     weberfaces,
 )
+from anylight.normalize.smoothing import (
+    Smoothing,
+    anisotropic,
+    enhanced_anisotropic,
+    estimate_illumination,
+    reflectance,
+    smooth,
+)
 from anylight.normalize.spectral import (
     homomorphic,
     isotropic,
@@ -22,7 +30,11 @@ from anylight.normalize.tones import Grey, gamma, histogram_equalization, logari
 __all__ = [
     "NORMALIZERS",
     "Normalizer",
+    "Smoothing",
+    "anisotropic",
     "difference_of_gaussians",
+    "enhanced_anisotropic",
+    "estimate_illumination",
     "gamma",
     "gradientfaces",
     "histogram_equalization",
@@ -31,9 +43,11 @@ __all__ = [
     "log_dct",
     "logarithm",
     "multi_scale_retinex",
+    "reflectance",
     "resolve",
     "self_quotient",
     "single_scale_retinex",
+    "smooth",
     "tan_triggs",
     "weberfaces",
 ]
@@ -41,6 +55,8 @@ __all__ = [
 Normalizer = Callable[..., Grey]
 
 _FUNCTIONS: tuple[Normalizer, ...] = (
+    anisotropic,
+    enhanced_anisotropic,
     logarithm,
     gamma,
     histogram_equalization,
