@@ -20,7 +20,7 @@ double set_taps(const Eigen::ArrayXd& gaussian, double frequency, Index pair, In
     const double cosine = gaussian[t] * std::cos(frequency * t);
     taps[2 * (t * pairs + pair)] = static_cast<float>(cosine);
     taps[2 * (t * pairs + pair) + 1] = static_cast<float>(gaussian[t] * std::sin(frequency * t));
-    response += 2 * cosine;
+    response += t ? 2 * cosine : cosine;
   }
   return response;
 }
@@ -31,8 +31,8 @@ void unfold_window_taps(GaborScale& scale) {
     float* centre = &scale.window_taps[line * scale.window() + scale.radius];
     for (Index t = 0; t <= scale.radius; ++t) {
       const float tap = scale.across[2 * t * scale.pairs + line];
-      centre[-t] += tap;
-      centre[t] += line % 2 ? -tap : tap;
+      centre[-t] = tap;
+      centre[t] = line % 2 ? -tap : tap;
     }
   }
 }
@@ -50,8 +50,7 @@ GaborScale make_scale(double wavelength, const GaborOptions& options) {
 
   const auto taps = Eigen::ArrayXd::LinSpaced(scale.radius + 1, 0, double(scale.radius));
   Eigen::ArrayXd gaussian = (-0.5 * (taps / sigma).square()).exp();
-  gaussian[0] /= 2;
-  gaussian /= 2 * gaussian.sum();
+  gaussian /= 2 * gaussian.sum() - 1;
 
   scale.across.resize(2 * scale.pairs * gaussian.size());
   scale.down.resize(scale.across.size());

@@ -1,5 +1,7 @@
 // Dense and strided responses. A tile of the output is made in strips one register wide: the pass
 // across leaves a strip's sums in the cache, aligned, for the costlier pass down.
+#include <utility>
+
 #include "gabor_taps.hpp"
 
 namespace anylight {
@@ -8,7 +10,8 @@ namespace {
 // The side of a tile, in image pixels. Larger ones redo less of their margins; smaller ones stay in
 // the cache and share out better among threads.
 constexpr Index kTile = 256;
-constexpr int kRowsAtOnce = 4;
+// Each row holds four sums in registers.
+constexpr int kRowsAtOnce = kLanes == 16 ? 4 : 2;
 
 // In the coordinates of the output.
 struct Tile {
@@ -26,70 +29,85 @@ auto* at_least(Vector& vector, Index size) {
   return vector.data();
 }
 
-struct PlanarWriter {
-  GaborPlanes out;
-
-  EIGEN_ALWAYS_INLINE void operator()(Index filter, Index y, Index x, Index count, Lanes real,
-                                      Lanes imag) const {
-    const Index at = filter * out.plane_pitch + y * out.row_pitch + x;
-    if (count == kLanes) {
-      simd::pstoreu(out.real + at, real);
-      simd::pstoreu(out.imag + at, imag);
-      return;
-    }
+// A writer stores `count` responses from element `at` of its output, and fetches the place of the
+// next strip's: no hardware prefetcher follows writes that run down many planes at once.
+struct PlanarWriter : GaborPlanes {
+  EIGEN_ALWAYS_INLINE void operator()(Index at, Index count, Lanes re, Lanes im) const {
     float parts[2][kLanes];
-    simd::pstoreu(parts[0], real);
-    simd::pstoreu(parts[1], imag);
-    std::copy_n(parts[0], count, out.real + at);
-    std::copy_n(parts[1], count, out.imag + at);
+    simd::pstoreu(parts[0], re);
+    simd::pstoreu(parts[1], im);
+    for (Index lane = 0; lane < count; ++lane) real[at + lane] = parts[0][lane];
+    for (Index lane = 0; lane < count; ++lane) imag[at + lane] = parts[1][lane];
+    simd::prefetch(real + at + count + kLanes - 1);
+    simd::prefetch(imag + at + count + kLanes - 1);
   }
 };
 
 struct ComplexWriter {
-  std::complex<float>* out;
-  GridShape shape;
+  float* out;
+  Index row_pitch, plane_pitch;
 
-  EIGEN_ALWAYS_INLINE void operator()(Index filter, Index y, Index x, Index count, Lanes real,
-                                      Lanes imag) const {
+  EIGEN_ALWAYS_INLINE void operator()(Index at, Index count, Lanes re, Lanes im) const {
     float parts[2][kLanes];
-    simd::pstoreu(parts[0], real);
-    simd::pstoreu(parts[1], imag);
-    float* at = reinterpret_cast<float*>(out + (filter * shape.rows + y) * shape.cols + x);
-    const auto interleave = [&](Index lanes) {
-      for (Index lane = 0; lane < lanes; ++lane) {
-        at[2 * lane] = parts[0][lane];
-        at[2 * lane + 1] = parts[1][lane];
-      }
-    };
-    count == kLanes ? interleave(kLanes) : interleave(count);  // A constant count is vectorised.
+    simd::pstoreu(parts[0], re);
+    simd::pstoreu(parts[1], im);
+    for (Index lane = 0; lane < count; ++lane) {
+      out[2 * (at + lane)] = parts[0][lane];
+      out[2 * (at + lane) + 1] = parts[1][lane];
+    }
+    simd::prefetch(out + 2 * (at + count) + kLanes - 1);
+    simd::prefetch(out + 2 * (at + count + kLanes) - 1);
   }
 };
 
-// The pass down one strip, whose row 0 is at `sums`. Calls emit(orientation, row, real, imag).
-template <typename Emit>
-void filter_down(const GaborScale& scale, Index orientations, const float* sums, Index plane,
-                 Index rows, Index stride, Emit emit) {
+template <typename Body, int... Row>
+EIGEN_ALWAYS_INLINE void unrolled(std::integer_sequence<int, Row...>, Body body) {
+  (body(Row), ...);
+}
+
+// The pass down one strip, whose row 0 is at `sums` and goes to element `origin` of the output.
+// `count` is a type of its own for a whole register, so that the writer's loops become one store.
+template <typename Count, typename Writer>
+EIGEN_DONT_INLINE void filter_down(const GaborScale& scale, Index orientations, const float* sums,
+                                   Index plane, Index rows, Index stride, Index origin, Count count,
+                                   const Writer write) {
+  constexpr std::make_integer_sequence<int, kRowsAtOnce> kRows;
+  const auto below = [](Index t) { return t * kLanes; };
   const Index upright = scale.pairs - 1;
   for (Index first = 0; first < rows; first += kRowsAtOnce) {
     const auto row = [&](int line) { return std::min(first + line, rows - 1); };
-    const auto down = [&](Index source, Index pair) {
-      const float* centres[kRowsAtOnce];
-      for (int line = 0; line < kRowsAtOnce; ++line) {
-        centres[line] = sums + source * plane + row(line) * stride * kLanes;
-      }
-      return filter<1>(scale, &scale.down[2 * pair], centres, [](Index t) { return t * kLanes; });
+    const auto centre = [&](Index source, int line) {
+      return sums + source * plane + row(line) * stride * kLanes;
     };
-    const auto blur = down(2 * upright, 0);
-    for (Index pair = 0; 2 * pair <= orientations; ++pair) {
-      const auto cosine = down(2 * pair, pair);
-      const auto sine = pair == upright ? decltype(cosine){} : down(2 * pair + 1, pair);
-      const Lanes dc = simd::pset1<Lanes>(scale.dc[pair]);
-      for (int line = 0; line < kRowsAtOnce; ++line) {
-        const Lanes four[] = {cosine.even[0][line], cosine.odd[0][line], sine.even[0][line],
-                              sine.odd[0][line]};
-        emit_pair(pair, orientations, four, simd::pmul(dc, blur.even[0][line]),
-                  [&](Index angle, Lanes real, Lanes imag) { emit(angle, row(line), real, imag); });
-      }
+    const auto emit = [&](Index pair, int line, const Lanes(&four)[4], Lanes blur) {
+      emit_pair(pair, orientations, four, simd::pmul(simd::pset1<Lanes>(scale.dc[pair]), blur),
+                [&](Index angle, Lanes real, Lanes imag) {
+                  write(origin + angle * write.plane_pitch + row(line) * write.row_pitch, count,
+                        real, imag);
+                });
+    };
+
+    // The last pair's pass across is a plain blur. The first pair's taps complete that blur, and
+    // its own give the upright filter.
+    const float* blurred[kRowsAtOnce];
+    unrolled(kRows, [&](int line) { blurred[line] = centre(2 * upright, line); });
+    const auto last = filter<2>(scale, scale.down.data(), blurred, below, upright);
+    unrolled(kRows, [&](int line) {
+      const Lanes zero = simd::pset1<Lanes>(0);
+      emit(upright, line, {last.even[1][line], last.odd[1][line], zero, zero}, last.even[0][line]);
+    });
+
+    for (Index pair = 0; pair < upright; ++pair) {
+      const float* centres[2 * kRowsAtOnce];
+      unrolled(kRows, [&](int line) {
+        centres[2 * line] = centre(2 * pair, line);
+        centres[2 * line + 1] = centre(2 * pair + 1, line);
+      });
+      const auto both = filter<1>(scale, &scale.down[2 * pair], centres, below);
+      unrolled(kRows, [&](int line) {
+        const Lanes *even = both.even[0] + 2 * line, *odd = both.odd[0] + 2 * line;
+        emit(pair, line, {even[0], odd[0], even[1], odd[1]}, last.even[0][line]);
+      });
     }
   }
 }
@@ -133,10 +151,12 @@ void filter_tile(const GaborScale& scale, Index orientations, Index first_filter
     for (Index y = top; y < begin; ++y) mirror_row(y);
     for (Index y = end; y < bottom; ++y) mirror_row(y);
 
-    filter_down(scale, orientations, strip + radius * kLanes, plane, tile.rows, stride,
-                [=](Index angle, Index y, Lanes real, Lanes imag) {
-                  write(first_filter + angle, tile.top + y, tile.left + x, count, real, imag);
-                });
+    const auto down = [&](auto lanes) {
+      filter_down(scale, orientations, strip + radius * kLanes, plane, tile.rows, stride,
+                  first_filter * write.plane_pitch + tile.top * write.row_pitch + tile.left + x,
+                  lanes, write);
+    };
+    count == kLanes ? down(std::integral_constant<Index, kLanes>{}) : down(count);
   }
 }
 
@@ -167,8 +187,9 @@ void GaborBank::responses(ConstImage image, const GaborPlanes& out, Index stride
 }
 
 void GaborBank::responses(ConstImage image, std::complex<float>* out, Index stride) const {
+  const GridShape shape = strided_shape(image.shape(), stride);
   filter_image(scales_, orientations_, image, stride,
-               ComplexWriter{out, strided_shape(image.shape(), stride)});
+               ComplexWriter{reinterpret_cast<float*>(out), shape.cols, shape.size()});
 }
 
 }  // namespace anylight

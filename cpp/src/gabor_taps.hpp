@@ -19,13 +19,13 @@ namespace simd = Eigen::internal;
 using Lanes = simd::packet_traits<float>::type;
 inline constexpr Index kLanes = simd::packet_traits<float>::size;
 
-// Taps 0..radius along one axis, as [tap][pair][cosine, sine]. Tap 0 is halved: it is met twice.
+// Taps 0..radius along one axis, as [tap][pair][cosine, sine].
 using HalfTaps = std::vector<float>;
 
 // The first pair has ky = 0 and the last kx = 0, so between them they also give the Gaussian blur
 // that the DC correction needs.
 struct GaborScale {
-  Index radius = 0;
+  Index radius = 1;  // At least 1.
   Index pairs = 0;
   HalfTaps across, down;
   // `across` unfolded and in the order of the pixels: [pair][cosine, sine][window()].
@@ -54,25 +54,36 @@ struct Sums {
   Lanes even[Pairs][Lines], odd[Pairs][Lines];
 };
 
-// Filters a register's worth of pixels around each centre, with the taps of `Pairs` pairs. Tap t
-// lies offset(t) floats from a centre.
+// Filters a register's worth of pixels around each centre, with the taps of `Pairs` pairs that lie
+// `pair_step` pairs apart. Tap t is offset(t) floats from a centre.
 template <int Pairs, int Lines, typename Offset>
 EIGEN_ALWAYS_INLINE Sums<Pairs, Lines> filter(const GaborScale& scale, const float* taps,
-                                              const float* const (&centres)[Lines], Offset offset) {
-  Sums<Pairs, Lines> sums{};
-  for (Index t = 0; t <= scale.radius; ++t, taps += 2 * scale.pairs) {
+                                              const float* const (&centres)[Lines], Offset offset,
+                                              Index pair_step = 1) {
+  Sums<Pairs, Lines> sums;
+  for (int line = 0; line < Lines; ++line) {
+    const Lanes centre = simd::ploadu<Lanes>(centres[line] + offset(0));
+    for (int pair = 0; pair < Pairs; ++pair) {
+      sums.even[pair][line] = simd::pmul(simd::pset1<Lanes>(taps[0]), centre);
+      sums.odd[pair][line] = simd::pzero(centre);
+    }
+  }
+  Index t = 1;
+  do {
+    taps += 2 * scale.pairs;
     const Index back = offset(-t), ahead = offset(t);
     for (int line = 0; line < Lines; ++line) {
       const Lanes before = simd::ploadu<Lanes>(centres[line] + back);
       const Lanes after = simd::ploadu<Lanes>(centres[line] + ahead);
       const Lanes sum = simd::padd(before, after), difference = simd::psub(before, after);
       for (int pair = 0; pair < Pairs; ++pair) {
+        const float* tap = taps + 2 * pair * pair_step;
         Lanes &even = sums.even[pair][line], &odd = sums.odd[pair][line];
-        even = simd::pmadd(simd::pset1<Lanes>(taps[2 * pair]), sum, even);
-        odd = simd::pmadd(simd::pset1<Lanes>(taps[2 * pair + 1]), difference, odd);
+        even = simd::pmadd(simd::pset1<Lanes>(tap[0]), sum, even);
+        odd = simd::pmadd(simd::pset1<Lanes>(tap[1]), difference, odd);
       }
     }
-  }
+  } while (++t <= scale.radius);
   return sums;
 }
 

@@ -47,7 +47,7 @@ class Bank(ABC):
         """Each filter's (kx, ky) in radians a pixel, with x to the right and y down."""
         angles = np.pi * np.arange(self.orientations) / self.orientations
         directions = np.column_stack([np.cos(angles), np.sin(angles)])
-        return np.multiply.outer(self.frequencies, directions).reshape(-1, 2)
+        return np.concatenate([frequency * directions for frequency in self.frequencies])
 
     def responses(self, image: "ImageLike", stride: int = 1) -> NDArray[np.complex64]:
         """Return filters x rows x columns: the responses at ``image[::stride, ::stride]``.

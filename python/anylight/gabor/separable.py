@@ -56,7 +56,7 @@ class GaborBank(Bank):
         radius = max(self.wavelengths) * self.sigma * self.truncate
         if radius > MAX_RADIUS:
             raise InputError(
-                f"the longest of wavelengths x sigma x truncate is a radius of {radius:.0f} pixels, "
+                f"wavelength x sigma x truncate gives a radius of {radius:.0f} pixels, "
                 f"and the limit is {MAX_RADIUS}. sigma is a fraction of the wavelength, not pixels."
             )
 
