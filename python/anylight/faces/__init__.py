@@ -1,6 +1,20 @@
 """From an image to the face crops in it."""
 
 from anylight.faces.crop import Box, Face, decode_crop, face_from_crop
-from anylight.faces.finding import find_faces, only_face
+from anylight.faces.detector import Detector
+from anylight.faces.drawing import annotate
+from anylight.faces.finding import align, find_faces, only_face
+from anylight.faces.sources import get_detector
 
-__all__ = ["Box", "Face", "decode_crop", "face_from_crop", "find_faces", "only_face"]
+__all__ = [
+    "Box",
+    "Detector",
+    "Face",
+    "align",
+    "annotate",
+    "decode_crop",
+    "face_from_crop",
+    "find_faces",
+    "get_detector",
+    "only_face",
+]

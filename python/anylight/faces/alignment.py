@@ -30,6 +30,10 @@ def in_crop(places: tuple[tuple[float, float], ...]) -> Points:
 
 
 EYES = in_crop(FRAMING[:2])
+_CENTRE = complex(CROP_SHAPE[1], CROP_SHAPE[0]) / 2
+
+# A face's box, in pixels of its crop: its size, and how far its centre is above the crop's.
+_BOX_SIZE, _BOX_RISE = complex(134, 176), 12j
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,48 @@ class Placement:
     step: complex
 
     @classmethod
-    def fit(cls, crop_points: Points, image_points: Points) -> "Placement":
+    def fit(
+        cls, crop_points: Points, image_points: Points, weights: NDArray[np.float64] | None = None
+    ) -> "Placement":
         """Find the turn, scale and shift that carry the points over with least squared error."""
-        centred = crop_points - crop_points.mean()
-        step = np.vdot(centred, image_points) / np.vdot(centred, centred)
-        return cls(complex(image_points.mean() - step * crop_points.mean()), complex(step))
+        weights = np.ones(len(crop_points)) if weights is None else weights
+        shares = weights / weights.sum()
+        centred = crop_points - shares @ crop_points
+        step = np.vdot(shares * centred, image_points) / np.vdot(shares * centred, centred)
+        return cls(complex(shares @ (image_points - step * crop_points)), complex(step))
+
+    @classmethod
+    def around(cls, centre: complex, step: complex) -> "Placement":
+        """Put the crop's centre at a point of the image."""
+        return cls(centre - step * _CENTRE, step)
+
+    @classmethod
+    def of_box(cls, box: Box) -> "Placement":
+        """Frame an upright face from its box alone."""
+        x, y, width, height = box
+        step = math.sqrt(width * height / (_BOX_SIZE.real * _BOX_SIZE.imag))
+        return cls.around(complex(x + width / 2, y + height / 2) + step * _BOX_RISE, step)
+
+    @property
+    def centre(self) -> complex:
+        """The crop's centre in the image."""
+        return self.origin + self.step * _CENTRE
+
+    @property
+    def width(self) -> float:
+        """The crop's width in pixels of the image."""
+        return abs(self.step) * CROP_SHAPE[1]
+
+    def box(self, within: tuple[int, ...]) -> Box:
+        """Return the face's box, from forehead to chin, cut to an image of that shape."""
+        middle, half = self.centre - self.step * _BOX_RISE, abs(self.step) * _BOX_SIZE / 2
+        rows = _span(round((middle - half).imag), round((middle + half).imag), within[0])
+        cols = _span(round((middle - half).real), round((middle + half).real), within[1])
+        return cols.start, rows.start, cols.stop - cols.start, rows.stop - rows.start
+
+    def overlaps(self, other: "Placement") -> bool:
+        """Tell whether the two are too close to be different faces."""
+        return abs(self.centre - other.centre) < max(self.width, other.width) / 2
 
     def to_image(self, points: Points) -> Points:
         """Carry points of the crop into the image."""
@@ -56,13 +97,18 @@ class Placement:
         corners = [self.origin + self.step * p for p in (0, cols, 1j * rows, cols + 1j * rows)]
         margin = _KERNEL_REACH * max(abs(self.step), 1)
 
-        def span(values: list[float], size: int) -> slice:
-            start = min(max(math.floor(min(values) - margin), 0), size - 1)
-            return slice(start, max(min(math.ceil(max(values) + margin), size), start + 1))
-
-        return span([p.imag for p in corners], within[0]), span(
-            [p.real for p in corners], within[1]
+        down, across = (
+            _span(math.floor(min(values) - margin), math.ceil(max(values) + margin), size)
+            for values, size in zip(
+                ([p.imag for p in corners], [p.real for p in corners]), within, strict=False
+            )
         )
+        return down, across
+
+
+def _span(start: int, stop: int, size: int) -> slice:
+    start = min(max(start, 0), size - 1)
+    return slice(start, max(min(stop, size), start + 1))
 
 
 def sample(pixels: Pixels, bgr: bool, placement: Placement, shape: tuple[int, int]) -> GreyImage:
@@ -79,7 +125,7 @@ def sample(pixels: Pixels, bgr: bool, placement: Placement, shape: tuple[int, in
     return _native.images.warp(grey, to_x + to_y, *shape)
 
 
-def face_at(pixels: Pixels, bgr: bool, placement: Placement, box: Box) -> Face:
+def face_at(pixels: Pixels, bgr: bool, placement: Placement) -> Face:
     """Cut out the face that ``placement`` frames."""
     scale = abs(placement.step)
     if scale > 1:
@@ -89,4 +135,4 @@ def face_at(pixels: Pixels, bgr: bool, placement: Placement, box: Box) -> Face:
     else:
         grey = sample(pixels, bgr, placement, CROP_SHAPE)
     step = _native.images.quantisation_step(pixels[placement.window(CROP_SHAPE, pixels.shape)])
-    return judged_face(grey, scale * CROP_SHAPE[1], step, box)
+    return judged_face(grey, placement.width, step, placement.box(pixels.shape))

@@ -67,7 +67,7 @@ def as_pixels(image: ImageLike, *, bgr: bool = False, color: bool = False) -> tu
     if hasattr(image, "__array__"):
         return as_pixels(np.asarray(image), bgr=bgr)
     raise ImageError(
-        f"the image is of type {type(image).__name__}. Pass a path, a Pillow image or a NumPy array."
+        f"the image is of type {type(image).__name__}. Pass a path, a Pillow image or an array."
     )
 
 

@@ -50,4 +50,4 @@ def _binary_netpbm(image: Image.Image, file: IO[bytes], maxval: int) -> NDArray[
     if len(data) < size:
         raise ValueError("the file is cut short")
     samples = np.frombuffer(data, dtype).reshape(shape)
-    return np.divide(samples.clip(max=maxval), maxval, dtype=np.float32)
+    return np.asarray(np.divide(samples.clip(max=maxval), maxval, dtype=np.float32))

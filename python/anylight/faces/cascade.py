@@ -1,0 +1,80 @@
+"""The Haar cascade that ships inside OpenCV's wheels (Lienhart's ``alt2``)."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from anylight import _native
+from anylight.errors import ModelError
+from anylight.faces.alignment import Placement
+from anylight.faces.detector import Detection, Detector, evened
+from anylight.faces.framing import CROP_SHAPE
+from anylight.faces.opencv import opencv
+from anylight.images.reading import Pixels
+
+# The crop's width and the height of its centre, as shares of the cascade's square.
+_CROP_WIDTH, _CROP_MIDDLE = 0.66, 0.585
+
+# The search shrinks an image to this many pixels, but keeps a 40 px face above the 20 px window.
+_SEARCH_PIXELS = 320 * 240
+_MAX_SHRINK = 2.0
+_BORDER = 16
+# Finer steps and more neighbours give steadier boxes and fewer false ones, and take longer.
+_SCALE_STEP, _NEIGHBOURS = 1.1, 3
+
+
+def shipped_cascade() -> bytes:
+    """Return the model from the installed OpenCV."""
+    cv2 = opencv()
+    folder = getattr(getattr(cv2, "data", None), "haarcascades", "")
+    path = Path(folder, "haarcascade_frontalface_alt2.xml")
+    if not folder or not path.is_file():
+        raise _no_cascade(cv2)
+    return path.read_bytes()
+
+
+class Cascade(Detector):
+    """The fallback detector. It finds boxes alone, so it cannot level a tilted head."""
+
+    name = "cascade"
+
+    def _load(self, cv2: Any) -> Any:
+        if not hasattr(cv2, "CascadeClassifier"):
+            raise _no_cascade(cv2)
+        classifier = cv2.CascadeClassifier()
+        try:
+            storage = cv2.FileStorage(self.data.decode(), cv2.FILE_STORAGE_MEMORY)
+            loaded = classifier.read(storage.getFirstTopLevelNode())
+        except (cv2.error, SystemError, ValueError):
+            loaded = False
+        if not loaded:
+            raise ModelError("the cascade's model is damaged. Restore the file that it came from.")
+        return classifier
+
+    def _detect(self, engine: Any, pixels: Pixels, bgr: bool) -> list[Detection]:
+        rows, cols = pixels.shape[:2]
+        shrink = min(max(math.sqrt(rows * cols / _SEARCH_PIXELS), 1), _MAX_SHRINK)
+        grey = _native.images.resize(
+            pixels, bgr, math.ceil(rows / shrink), math.ceil(cols / shrink)
+        )
+        found = []
+        level = evened(grey)
+        _native.images.set_exposure(grey)
+        for view in (grey * 255, level):
+            padded = np.pad(view.round().astype(np.uint8), _BORDER, "edge")
+            boxes, votes = engine.detectMultiScale2(padded, _SCALE_STEP, _NEIGHBOURS)
+            for (x, y, side, _), count in zip(boxes, votes, strict=True):
+                centre = complex(x + side / 2 - _BORDER, y + side * _CROP_MIDDLE - _BORDER) * shrink
+                step = complex(side * shrink * _CROP_WIDTH / CROP_SHAPE[1])
+                found.append(Detection(Placement.around(centre, step), int(count)))
+        return found
+
+
+def _no_cascade(cv2: Any) -> ModelError:
+    return ModelError(
+        f"this OpenCV ({cv2.__version__}) has no face cascade: from version 5 only the contrib "
+        "packages do. Use YuNet (ANYLIGHT_YUNET names its file), or replace your OpenCV package "
+        "with its contrib version."
+    )
