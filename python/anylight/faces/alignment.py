@@ -44,15 +44,11 @@ class Placement:
     step: complex
 
     @classmethod
-    def fit(
-        cls, crop_points: Points, image_points: Points, weights: NDArray[np.float64] | None = None
-    ) -> "Placement":
+    def fit(cls, crop_points: Points, image_points: Points) -> "Placement":
         """Find the turn, scale and shift that carry the points over with least squared error."""
-        weights = np.ones(len(crop_points)) if weights is None else weights
-        shares = weights / weights.sum()
-        centred = crop_points - shares @ crop_points
-        step = np.vdot(shares * centred, image_points) / np.vdot(shares * centred, centred)
-        return cls(complex(shares @ (image_points - step * crop_points)), complex(step))
+        centred = crop_points - crop_points.mean()
+        step = np.vdot(centred, image_points) / np.vdot(centred, centred)
+        return cls(complex(image_points.mean() - step * crop_points.mean()), complex(step))
 
     @classmethod
     def around(cls, centre: complex, step: complex) -> "Placement":

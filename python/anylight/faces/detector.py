@@ -12,6 +12,7 @@ import numpy as np
 from anylight import _native
 from anylight.faces.alignment import Placement
 from anylight.faces.opencv import opencv
+from anylight.faces.refining import refined
 from anylight.images.arrays import GreyImage
 from anylight.images.reading import Pixels
 
@@ -54,7 +55,8 @@ class Detector(ABC):
         """Return where the crop of each face lies, largest first."""
         with self._engine() as engine:
             found = distinct(self._detect(engine, pixels, bgr))
-        return sorted((face.placement for face in found), key=lambda place: -abs(place.step))
+        placements = (refined(pixels, bgr, face.placement) for face in found)
+        return sorted(placements, key=lambda place: -abs(place.step))
 
     @abstractmethod
     def _load(self, cv2: Any) -> Any:

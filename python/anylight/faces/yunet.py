@@ -15,12 +15,13 @@ from numpy.typing import NDArray
 from anylight import _native
 from anylight.faces.alignment import Placement, Points, in_crop, sample
 from anylight.faces.detector import Detection, Detector, distinct, evened
+from anylight.faces.framing import CROP_SHAPE
 from anylight.images.arrays import GreyImage
 from anylight.images.reading import Pixels
 
 # Where YuNet puts the eyes, the nose and the mouth's corners on a face that is framed as a crop.
-_POINTS = in_crop(((0.212, 0.238), (0.788, 0.238), (0.5, 0.52), (0.27, 0.783), (0.73, 0.783)))
-_WEIGHTS = np.array([1, 1, 1, 1, 1.0])
+_POINTS = in_crop(((0.25, 0.23), (0.75, 0.23), (0.5, 0.51), (0.29, 0.745), (0.71, 0.745)))
+_MIRRORED = [1, 0, 2, 4, 3]
 
 _STRIDES = (8, 16, 32)
 _OUTPUTS = [f"{head}_{stride}" for head in ("cls", "obj", "kps") for stride in _STRIDES]
@@ -34,11 +35,12 @@ _BORDER = 16
 
 # A proposal costs only a second look, so its threshold is low. The last trades missed faces
 # against false ones.
-_PROPOSE, _ACCEPT = 0.3, 0.5
+_PROPOSE, _ACCEPT = 0.2, 0.6
 _MAX_PROPOSALS = 500
 
-# Each further look, as the side of its patch and the crop's width in it.
-_LOOKS = (((96, 44),), ((96, 44), (128, 60)))
+# The second look: the side of its patch, and the crop's width in it. Little more than the head is
+# shown, so that neither the background nor its brightness counts.
+_PATCH, _WIDTH_IN_PATCH = 96, 64
 
 
 class YuNet(Detector):
@@ -56,7 +58,7 @@ class YuNet(Detector):
             for found in _search(engine, level, pixels.shape)
         ]
         looked = (_confirm(engine, pixels, bgr, found) for found in distinct(proposals))
-        return [found for found in looked if found is not None]
+        return [found for found in looked if found.confidence >= _ACCEPT]
 
 
 def _levels(pixels: Pixels, bgr: bool) -> Iterator[GreyImage]:
@@ -85,46 +87,33 @@ def _search(net: Any, level: GreyImage, full_shape: tuple[int, ...]) -> list[Det
         placement = Placement.fit(_POINTS, points[best])
         same = abs((points - points[best]).mean(1)) <= placement.width / 2
         found.append(
-            Detection(Placement.fit(_POINTS, _consensus(scores[same], points[same])), scores[best])
+            Detection(_consensus(scores[same], points[same]), scores[best])
         )
         scores, points = scores[~same], points[~same]
     return found
 
 
-def _confirm(net: Any, pixels: Pixels, bgr: bool, found: Detection) -> Detection | None:
-    for looks in _LOOKS:
-        views = [view for look in looks for view in _look(net, pixels, bgr, found.placement, *look)]
-        if not views:
-            return None
-        scores, points = map(np.array, zip(*views, strict=True))
-        placement = Placement.fit(_POINTS, _consensus(scores, points), _WEIGHTS)
-        found = Detection(placement, float(scores.sum()) / (2 * len(looks)))
-    return found if found.confidence >= _ACCEPT else None
+def _confirm(net: Any, pixels: Pixels, bgr: bool, found: Detection) -> Detection:
+    """Look at a proposed face closely, as it is and in a mirror."""
+    step = found.placement.step * CROP_SHAPE[1] / _WIDTH_IN_PATCH
+    middle = complex(_PATCH, _PATCH) / 2
+    frame = Placement(found.placement.centre - step * middle, step)
+    patch = evened(sample(pixels, bgr, frame, (_PATCH, _PATCH)))
+    both, (direct, mirrored) = _run(net, np.stack([patch, patch[:, ::-1]]), _PROPOSE)
+    scores = np.concatenate(both)
+    points = np.concatenate([direct, _PATCH - mirrored[:, _MIRRORED].conj()])
+    central = abs(points.mean(1) - middle) < _WIDTH_IN_PATCH / 2
+    score = float(scores[central].max(initial=0))
+    if score < _ACCEPT:
+        return found
+    placement = _consensus(scores[central], frame.to_image(points[central]))
+    return Detection(placement, max(score, found.confidence))
 
 
-def _look(
-    net: Any, pixels: Pixels, bgr: bool, placement: Placement, side: int, width: int
-) -> Iterator[tuple[float, Points]]:
-    """Yield the score and points of the placed face, as it is and in a mirror."""
-    step = placement.step * placement.width / abs(placement.step) / width
-    middle = complex(side, side) / 2
-    frame = Placement(placement.centre - step * middle, step)
-    patch = evened(sample(pixels, bgr, frame, (side, side)))
-    both = zip(*_run(net, np.stack([patch, patch[:, ::-1]]), _PROPOSE), strict=True)
-    for mirrored, (scores, points) in enumerate(both):
-        if mirrored:
-            points = side - points[:, [1, 0, 2, 4, 3]].conj()
-        central = abs(points.mean(1) - middle) < width / 2
-        if central.any():
-            yield (
-                scores[central].max(),
-                frame.to_image(_consensus(scores[central], points[central])),
-            )
-
-
-def _consensus(scores: NDArray[Any], points: Points) -> Points:
+def _consensus(scores: NDArray[Any], points: Points) -> Placement:
+    """Fit the mean points of one face's detections, in which the best few count most."""
     weights = scores**8
-    return np.asarray(weights @ points / weights.sum())
+    return Placement.fit(_POINTS, weights @ points / weights.sum())
 
 
 def _run(net: Any, images: GreyImage, threshold: float) -> tuple[list[NDArray[Any]], list[Points]]:
