@@ -29,7 +29,7 @@ def noise(shape):
 
 
 def axis_taps():
-    """Yield each scale's radius, taps across and down (the blur last) and DC gains, to correlate."""
+    """Yield each scale's radius, correlation taps across and down (blur last) and DC gains."""
     for wavelength, k in zip(KIM.wavelengths, KIM.wave_vectors.reshape(5, 8, 2), strict=True):
         radius = round(3 * wavelength)
         t = np.arange(-radius, radius + 1)

@@ -11,13 +11,9 @@
 
 #include "anylight/gabor.hpp"
 #include "eigen.hpp"
+#include "lanes.hpp"
 
 namespace anylight {
-
-// The passes are sized to the register file, so they work on single registers and not on Packs.
-namespace simd = Eigen::internal;
-using Lanes = simd::packet_traits<float>::type;
-inline constexpr Index kLanes = simd::packet_traits<float>::size;
 
 // Taps 0..radius along one axis, as [tap][pair][cosine, sine].
 using HalfTaps = std::vector<float>;

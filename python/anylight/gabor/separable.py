@@ -79,17 +79,22 @@ class GaborBank(Bank):
     def frequencies(self) -> tuple[float, ...]:
         return tuple(2 * math.pi / wavelength for wavelength in self.wavelengths)
 
+    @property
+    def native(self) -> "_native.gabor.Bank":
+        """The C++ bank, for other kernels."""
+        return _kernels(self)
+
     def planes(self, image: "ImageLike", stride: int = 1) -> NDArray[np.float32]:
         """Return ``responses`` as real numbers: filters x (real, imaginary) x rows x columns."""
-        return _kernels(self).planes(*self._strided(image, stride))
+        return self.native.planes(*self._strided(image, stride))
 
     def _responses(self, pixels: NDArray[np.float32], stride: int) -> NDArray[np.complex64]:
-        return _kernels(self).responses(pixels, stride)
+        return self.native.responses(pixels, stride)
 
     def _jets(
         self, pixels: NDArray[np.float32], points: NDArray[np.int32]
     ) -> NDArray[np.complex64]:
-        return _kernels(self).jets(pixels, points)
+        return self.native.jets(pixels, points)
 
 
 @lru_cache(maxsize=32)

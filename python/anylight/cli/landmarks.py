@@ -1,0 +1,41 @@
+"""``anylight landmarks``: a jets model that carries a user's own points."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from anylight.cli import options
+from anylight.cli.output import say
+from anylight.errors import InputError
+
+
+def landmarks(
+    table: Annotated[Path, typer.Argument(help="CSV: path, and x and y of the 25 base points.")],
+    out: Annotated[Path, typer.Option("--out", help="The model file to write, for --model.")],
+    paper: Annotated[
+        bool, typer.Option("--paper", help="Use Kim et al.'s configuration, not the default one.")
+    ] = False,
+    root: Annotated[
+        Path | None, typer.Option("--root", help="Where paths start, if not beside the table.")
+    ] = None,
+    cropped: options.Cropped = False,
+    detector: options.Detector = None,
+) -> None:
+    """Make a jets model that uses your own landmarks for the listed images."""
+    from anylight.datasets.landmarks import read_landmarks
+    from anylight.errors import ModelError
+    from anylight.matchers.jets import Jets
+    from anylight.matchers.registry import load_model
+
+    if out.exists():
+        try:
+            replaceable = isinstance(load_model(out), Jets)
+        except ModelError:
+            replaceable = False
+        if not replaceable:
+            raise InputError(f"{out}: exists, and is not a jets model. Choose another --out.")
+    points = read_landmarks(table, root=root)
+    matcher = Jets.paper() if paper else Jets()
+    matcher.with_landmarks(points, cropped=cropped, detector=detector).save(out)
+    say(f"Wrote {out}, with the landmarks of {len(points):,} images. Use it with --model {out}.")
