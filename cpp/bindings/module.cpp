@@ -5,6 +5,7 @@ namespace anylight::bindings {
 void register_gabor(py::module_ module);
 void register_illumination(py::module_ module);
 void register_images(py::module_ module);
+void register_jets(py::module_ module);
 void register_multigrid(py::module_ module);
 void register_threads(py::module_ module);
 void register_turbo(py::module_ module);
@@ -15,6 +16,7 @@ PYBIND11_MODULE(ANYLIGHT_MODULE, module) {
   register_gabor(module.def_submodule("gabor"));
   register_illumination(module.def_submodule("illumination"));
   register_images(module.def_submodule("images"));
+  register_jets(module.def_submodule("jets"));
   register_multigrid(module.def_submodule("multigrid"));
   register_threads(module.def_submodule("threads"));
   register_turbo(module.def_submodule("turbo"));

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from anylight._native import gabor as gabor
     from anylight._native import illumination as illumination
     from anylight._native import images as images
+    from anylight._native import jets as jets
     from anylight._native import multigrid as multigrid
     from anylight._native import threads as threads
     from anylight._native import turbo as turbo
