@@ -8,7 +8,7 @@ from anylight.calibration import Calibration, Tail
 from anylight.faces import face_from_crop
 from anylight.gallery import Gallery
 from anylight.pipeline import Pipeline
-from anylight.render import render_face
+from anylight.render import render_face, render_photo
 
 NAMES = ("Ada", "Bo", "Cy")
 
@@ -63,3 +63,9 @@ def staff(path=None, **options):
     gallery = reopen(path, **{"calibration": calibration(), **options})
     gallery.enroll_many((name, crop(person)) for person, name in enumerate(NAMES))
     return gallery
+
+
+@cache
+def photo(person, shot=0):
+    """Return a head and shoulders in 8 bits."""
+    return np.rint(255 * render_photo(person, seed=shot, shape=(240, 240))).astype(np.uint8)

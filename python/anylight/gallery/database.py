@@ -25,9 +25,9 @@ class Database:
         self.path = None if path is None else Path(self.label).expanduser().absolute()
         self.lock = threading.RLock()
         self._closed = False
-        self._connection = None if self.path else connect(":memory:")
         self._file_state: tuple[int, ...] | None = None
         with _REGISTRY_LOCK:
+            self._connection = None if self.path else connect(":memory:")
             _DATABASES.add(self)
 
     def is_at(self, mark: schema.Mark | None) -> bool:

@@ -22,7 +22,7 @@ from anylight.gallery.inputs import (
     prepare,
     prepare_item,
 )
-from anylight.gallery.record import Options, store_calibration
+from anylight.gallery.record import Options, loaded, store_calibration
 from anylight.gallery.roster import Roster
 from anylight.gallery.view import View
 from anylight.images import ImageLike
@@ -72,8 +72,9 @@ class Gallery(Roster):
         detector: str | Detector | None = None,
         calibration: CalibrationLike | None = None,
     ) -> None:
+        options = Options(method, normalize, cropped, detector, loaded(calibration))
         super().__init__(path)
-        self._view = View(self.database, Options(method, normalize, cropped, detector, calibration))
+        self._view = View(self.database, options)
         try:
             self._view.pipeline()
         except BaseException:
@@ -202,7 +203,9 @@ class Gallery(Roster):
     def set_calibration(self, calibration: CalibrationLike | None) -> None:
         """Store the thresholds that every program then uses. None goes back to the shipped ones."""
         with self.database.writing() as connection:
-            store_calibration(connection, self._view.options, calibration, self.database.label)
+            store_calibration(
+                connection, self._view.options, loaded(calibration), self.database.label
+            )
 
     def rebuild(
         self, *, method: str | Matcher | None = None, normalize: str | Normalizer | None = None

@@ -23,7 +23,7 @@ class Options:
     normalize: str | Normalizer | None = None
     cropped: bool | None = None
     detector: str | Detector | None = None
-    calibration: CalibrationLike | None = None
+    calibration: Calibration | None = None
 
 
 @dataclass(frozen=True)
@@ -97,11 +97,9 @@ def new_pipeline(options: Options) -> RecordedPipeline:
         bool(options.cropped),
         model.to_bytes() if model else None,
         _normalizer_name(options.normalize),
+        calibration=options.calibration.to_json() if options.calibration else None,
     )
-    pipeline = RecordedPipeline(record, matcher, options)
-    if options.calibration is not None and pipeline.calibration:
-        pipeline.record = replace(record, calibration=pipeline.calibration.to_json())
-    return pipeline
+    return RecordedPipeline(record, matcher, options)
 
 
 def recorded_pipeline(record: Record, options: Options, label: str) -> RecordedPipeline:
@@ -113,7 +111,7 @@ def recorded_pipeline(record: Record, options: Options, label: str) -> RecordedP
     pipeline = RecordedPipeline(
         record, matcher, replace(options, normalize=normalize, calibration=calibration)
     )
-    if options.calibration is not None and _loaded(options.calibration) != pipeline.calibration:
+    if options.calibration is not None and options.calibration != pipeline.calibration:
         raise GalleryError(
             f"{label}: was made with another calibration. Leave it out, or store the new one with "
             "anylight gallery set-calibration (in Python, gallery.set_calibration)."
@@ -122,15 +120,14 @@ def recorded_pipeline(record: Record, options: Options, label: str) -> RecordedP
 
 
 def store_calibration(
-    connection: Connection, options: Options, calibration: CalibrationLike | None, label: str
+    connection: Connection, options: Options, calibration: Calibration | None, label: str
 ) -> None:
     """Record a calibration, after checking that it was fitted on the recorded pipeline."""
     record = replace(Record.read(connection), calibration=None)
     if calibration is not None:
-        loaded = _loaded(calibration)
-        record = replace(record, calibration=loaded.to_json())
+        record = replace(record, calibration=calibration.to_json())
         recorded_pipeline(record, replace(options, calibration=None), label)
-        check_detector(record, loaded.detector, label)
+        check_detector(record, calibration.detector, label)
     record.write(connection)
 
 
@@ -183,8 +180,11 @@ def check_detector(record: Record, asked: str | Detector | None, label: str) -> 
     )
 
 
-def _loaded(calibration: CalibrationLike) -> Calibration:
-    return calibration if isinstance(calibration, Calibration) else Calibration.load(calibration)
+def loaded(calibration: CalibrationLike | None) -> Calibration | None:
+    """Return the calibration that a ``calibration=`` argument stands for."""
+    if calibration is None or isinstance(calibration, Calibration):
+        return calibration
+    return Calibration.load(calibration)
 
 
 def _is_builtin(matcher: Matcher) -> TypeGuard[BuiltinMatcher]:
