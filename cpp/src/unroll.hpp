@@ -9,3 +9,20 @@
 #else
 #define ANYLIGHT_UNROLL
 #endif
+
+// The same for a loop of up to 32 steps.
+#if defined(__clang__)
+#define ANYLIGHT_UNROLL_FULLY _Pragma("unroll")
+#elif defined(__GNUC__)
+#define ANYLIGHT_UNROLL_FULLY _Pragma("GCC unroll 32")
+#else
+#define ANYLIGHT_UNROLL_FULLY
+#endif
+
+// Put before a plain loop over a pack's lanes. GCC would unroll it first, and then not vectorise
+// it.
+#if defined(__GNUC__) && !defined(__clang__)
+#define ANYLIGHT_KEEP_LOOP _Pragma("GCC unroll 1")
+#else
+#define ANYLIGHT_KEEP_LOOP
+#endif

@@ -1,0 +1,265 @@
+#include "mixtures.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "fast_exp.hpp"
+#include "unroll.hpp"
+
+namespace anylight {
+namespace {
+
+constexpr double kLogTwoPi = 1.8378770664093453;
+
+// So many components' sums for a row of shifts stay in registers: more where one holds a whole
+// pack.
+constexpr Index kComponentTile = Eigen::internal::packet_traits<float>::size == kPack ? 4 : 1;
+
+using Places = Eigen::Array<std::int32_t, kPack, 1>;
+
+// Where each lane's first largest value is. The loop over lanes is for the compiler to vectorise:
+// Eigen does not vectorise comparisons.
+Places largest(const Pack* values, Index count, Index step) {
+  Pack best = values[0];
+  Places place = Places::Zero();
+  for (std::int32_t i = 1; i < count; ++i) {
+    const Pack& value = values[i * step];
+    ANYLIGHT_KEEP_LOOP
+    for (Index lane = 0; lane < kPack; ++lane) {
+      place[lane] = std::max(place[lane], i * (value[lane] > best[lane]));
+    }
+    best = best.max(value);
+  }
+  return place;
+}
+
+}  // namespace
+
+void LaneCodes::load(const LaneImages& images, Index cells, Index dims, float unit) {
+  words_per_cell_ = dims / kCodesPerWord;
+  unit_ = unit;
+  const Index count = cells * words_per_cell_;
+  words_.resize(count);
+  Words* const words = words_.data();
+  const LaneImages from = images;  // which no store can alias
+  for (Index i = 0; i < count; ++i) {
+    ANYLIGHT_UNROLL_FULLY
+    for (Index lane = 0; lane < kPack; ++lane) {
+      std::memcpy(&words[i][lane], from[lane] + i * kCodesPerWord, kCodesPerWord);
+    }
+  }
+}
+
+// The words are little-endian, as on every processor that has an instruction-set level.
+EIGEN_ALWAYS_INLINE void LaneCodes::subtract_word(const Pack* minuend, const Words& words,
+                                                  Pack* out) const {
+  const Words bits = words;
+  const float unit = unit_;
+  ANYLIGHT_UNROLL
+  for (int byte = 0; byte < kCodesPerWord; ++byte) {
+    Pack code;
+    ANYLIGHT_KEEP_LOOP
+    for (Index lane = 0; lane < kPack; ++lane) {
+      code[lane] =
+          static_cast<float>(static_cast<std::int32_t>(bits[lane] << (24 - 8 * byte)) >> 24);
+    }
+    out[byte] = minuend[byte] - code * unit * code.abs();
+  }
+}
+
+void LaneCodes::subtract(const Pack* minuend, Index cell, Pack* out) const {
+  const Index count = words_per_cell_;
+  const Words* const words = &words_[cell * count];
+  for (Index i = 0; i < count; ++i) {
+    subtract_word(minuend + i * kCodesPerWord, words[i], out + i * kCodesPerWord);
+  }
+}
+
+void LaneCodes::subtract(const Pack* minuend, const Index* cells, Pack* out) const {
+  for (Index i = 0; i < words_per_cell_; ++i) {
+    Words words;
+    for (Index lane = 0; lane < kPack; ++lane) {
+      words[lane] = words_[cells[lane] * words_per_cell_ + i][lane];
+    }
+    subtract_word(minuend + i * kCodesPerWord, words, out + i * kCodesPerWord);
+  }
+}
+
+Mixtures::Mixtures(const TurboHmmParameters& parameters)
+    : shape(parameters.shape), components(parameters.components) {
+  const Index dims = shape.dims;
+  for (Index site = 0; site < shape.sites.size(); ++site) {
+    std::vector<double> mean(dims), second_moment(dims);
+    double total = 0;
+    for (Index k = site * components; k < (site + 1) * components; ++k) {
+      const double weight = parameters.weights[k];
+      double constant = std::log(weight);
+      total += weight;
+      for (Index d = 0; d < dims; ++d) {
+        const double offset = parameters.offsets[k * dims + d];
+        const double variance = parameters.variances[k * dims + d];
+        constant -= 0.5 * (kLogTwoPi + std::log(variance) + offset * offset / variance);
+        linear.push_back(static_cast<float>(offset / variance));
+        quadratic.push_back(static_cast<float>(-0.5 / variance));
+        mean[d] += weight * offset;
+        second_moment[d] += weight * (variance + offset * offset);
+      }
+      constants.push_back(static_cast<float>(constant));
+    }
+    for (Index d = 0; d < dims; ++d) {
+      mean[d] /= total;
+      overall_offsets.push_back(static_cast<float>(mean[d]));
+      overall_precisions.push_back(
+          static_cast<float>(1 / (second_moment[d] / total - mean[d] * mean[d])));
+    }
+  }
+}
+
+SiteEmissions::SiteEmissions(const Mixtures& mixtures, const LaneCodes& templates)
+    : mixtures_(mixtures),
+      templates_(templates),
+      dims_(mixtures.shape.dims),
+      errors_(kShiftsPerAxis * dims_),
+      densities_(mixtures.components * kShifts) {}
+
+// The template's cell that a site meets at a shift.
+Index SiteEmissions::cell(Index site, Index shift) const {
+  const Index cols = mixtures_.shape.sites.cols;
+  return (site / cols * kCellsPerSite + shift / kShiftsPerAxis) * mixtures_.shape.cells().cols +
+         site % cols * kCellsPerSite + shift % kShiftsPerAxis;
+}
+
+template <Index kShiftCount, Index kComponentCount>
+EIGEN_ALWAYS_INLINE void SiteEmissions::log_densities(Index gaussian, const Pack* errors,
+                                                      Pack* densities) const {
+  const Index dims = dims_;
+  const float* const linear = &mixtures_.linear[gaussian * dims];
+  const float* const quadratic = &mixtures_.quadratic[gaussian * dims];
+  constexpr Index kSums = kComponentCount * kShiftCount;
+  Pack sums[kSums];
+  ANYLIGHT_UNROLL_FULLY
+  for (Index i = 0; i < kSums; ++i) {
+    sums[i] = Pack::Constant(mixtures_.constants[gaussian + i / kShiftCount]);
+  }
+  for (Index d = 0; d < dims; ++d) {
+    ANYLIGHT_UNROLL_FULLY
+    for (Index i = 0; i < kSums; ++i) {
+      const Pack& error = errors[i % kShiftCount * dims + d];
+      const Index at = i / kShiftCount * dims + d;
+      sums[i] += error * (linear[at] + quadratic[at] * error);
+    }
+  }
+  ANYLIGHT_UNROLL_FULLY
+  for (Index i = 0; i < kSums; ++i)
+    densities[i / kShiftCount * kShifts + i % kShiftCount] = sums[i];
+}
+
+template <Index kShiftCount>
+void SiteEmissions::log_densities(Index site, const Pack* errors, Pack* densities) const {
+  const Index count = mixtures_.components;
+  Index k = 0;
+  for (; k + kComponentTile <= count; k += kComponentTile) {
+    log_densities<kShiftCount, kComponentTile>(site * count + k, errors, densities + k * kShifts);
+  }
+  for (; k < count; ++k) {
+    log_densities<kShiftCount, 1>(site * count + k, errors, densities + k * kShifts);
+  }
+}
+
+void SiteEmissions::emit(Index site, const Pack* observed, Pack* log_emissions) {
+  for (Index row = 0; row < kShifts; row += kShiftsPerAxis) {
+    const Index first = cell(site, row);
+    for (Index x = 0; x < kShiftsPerAxis; ++x) {
+      templates_.subtract(observed, first + x, &errors_[x * dims_]);
+    }
+    log_densities<kShiftsPerAxis>(site, errors_.data(), &densities_[row]);
+  }
+
+  const Pack* const densities = densities_.data();
+  const Index end = mixtures_.components * kShifts;
+  // Three loops of independent steps keep the processor busier than one of dependent steps.
+  Pack sums[kShifts];
+  for (Index shift = 0; shift < kShifts; ++shift) {
+    Pack peak = densities[shift];
+    for (Index i = shift + kShifts; i < end; i += kShifts) peak = peak.max(densities[i]);
+    log_emissions[shift] = peak;
+    sums[shift] = Pack::Zero();
+  }
+  for (Index first = 0; first < end; first += kShifts) {
+    for (Index shift = 0; shift < kShifts; ++shift) {
+      sums[shift] += exp_nonpositive(densities[first + shift] - log_emissions[shift]);
+    }
+  }
+  for (Index shift = 0; shift < kShifts; ++shift) log_emissions[shift] += sums[shift].log();
+}
+
+void SiteEmissions::choose(Index site, const Pack* observed, const Pack* posterior, Pack* residual,
+                           Pack* precision) {
+  const Places shift = largest(posterior, kShifts, 1);
+  const Index corner = cell(site, 0), pitch = mixtures_.shape.cells().cols;
+  Index cells[kPack];
+  for (Index lane = 0; lane < kPack; ++lane) {
+    cells[lane] = corner + shift[lane] / kShiftsPerAxis * pitch + shift[lane] % kShiftsPerAxis;
+  }
+  templates_.subtract(observed, cells, residual);
+  log_densities<1>(site, residual, densities_.data());
+
+  // Each lane has its own choice, so it is applied as a sum with weights of 0 and 1.
+  const Index count = mixtures_.components;
+  const Pack component = largest(densities_.data(), count, kShifts).cast<float>();
+  Pack* const chosen = densities_.data();
+  for (Index k = 0; k < count; ++k) {
+    chosen[k] = (1.0f - (component - static_cast<float>(k)).abs()).max(0.0f);
+  }
+  for (Index d = 0; d < dims_; ++d) {
+    Pack linear = Pack::Zero(), quadratic = Pack::Zero();
+    for (Index k = 0, at = site * count * dims_ + d; k < count; ++k, at += dims_) {
+      linear += chosen[k] * mixtures_.linear[at];
+      quadratic += chosen[k] * mixtures_.quadratic[at];
+    }
+    precision[d] = -2.0f * quadratic;
+    residual[d] -= linear / precision[d];
+  }
+}
+
+void SiteEmissions::guess(Index site, const Pack* observed, Pack* residual, Pack* precision) const {
+  templates_.subtract(observed, cell(site, kShifts / 2), residual);
+  for (Index d = 0; d < dims_; ++d) {
+    residual[d] -= mixtures_.overall_offsets[site * dims_ + d];
+    precision[d] = Pack::Constant(mixtures_.overall_precisions[site * dims_ + d]);
+  }
+}
+
+void SiteEmissions::accumulate(Index site, const Pack* observed, const Pack* uncertainty,
+                               const Pack* posterior, const TurboHmmStatistics& statistics) {
+  Pack log_emissions[kShifts], occupancy[kShifts];  // gamma(tau, k)
+  emit(site, observed, log_emissions);
+  errors_.resize(kShifts * dims_);
+  for (Index shift = 0; shift < kShifts; ++shift) {
+    templates_.subtract(observed, cell(site, shift), &errors_[shift * dims_]);
+  }
+  for (Index component = 0; component < mixtures_.components; ++component) {
+    const Index k = site * mixtures_.components + component;
+    Pack total = Pack::Zero();
+    for (Index shift = 0; shift < kShifts; ++shift) {
+      const Pack share = densities_[component * kShifts + shift] - log_emissions[shift];
+      occupancy[shift] = posterior[shift] * exp_nonpositive(share.min(0.0f));
+      total += occupancy[shift];
+    }
+    statistics.occupancy[k] += total.sum();
+    for (Index d = 0; d < dims_; ++d) {
+      Pack errors = Pack::Zero(), squares = total * uncertainty[d];
+      ANYLIGHT_UNROLL_FULLY
+      for (Index shift = 0; shift < kShifts; ++shift) {
+        const Pack weighted = occupancy[shift] * errors_[shift * dims_ + d];
+        errors += weighted;
+        squares += weighted * errors_[shift * dims_ + d];
+      }
+      statistics.errors[k * dims_ + d] += errors.sum();
+      statistics.squared_errors[k * dims_ + d] += squares.sum();
+    }
+  }
+}
+
+}  // namespace anylight

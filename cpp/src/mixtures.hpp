@@ -1,0 +1,83 @@
+// The emissions of Perronnin and Dugelay, section 2.2: a Gaussian mixture for each site, evaluated
+// at every shift, for 16 pairs at once.
+#pragma once
+
+#include <array>
+
+#include "anylight/turbo_hmm.hpp"
+#include "eigen.hpp"
+
+namespace anylight {
+
+inline constexpr Index kShifts = kShiftsPerAxis * kShiftsPerAxis;
+
+// One image for each lane.
+using LaneImages = std::array<const FeatureCode*, kPack>;
+
+// The codes of 16 images, interleaved. They stay 8-bit until used, so that they fit in the cache.
+class LaneCodes {
+ public:
+  void load(const LaneImages& images, Index cells, Index dims, float unit);
+
+  // Writes minuend - feature for each dimension of one cell, or of each lane's own cell.
+  void subtract(const Pack* minuend, Index cell, Pack* out) const;
+  void subtract(const Pack* minuend, const Index* cells, Pack* out) const;
+
+ private:
+  // Four dimensions move as one word, and shifts take them apart.
+  using Words = Eigen::Array<std::uint32_t, kPack, 1>;
+  void subtract_word(const Pack* minuend, const Words& words, Pack* out) const;
+
+  AlignedVector<Words> words_;
+  Index words_per_cell_ = 0;
+  float unit_ = 1;
+};
+
+// A component's log density is constant + sum over dimensions of e (linear + quadratic e), where
+// the error e is the query's feature, less the illumination and the template's feature.
+struct Mixtures {
+  explicit Mixtures(const TurboHmmParameters& parameters);
+
+  TurboHmmShape shape;
+  Index components;
+  std::vector<float> constants;          // [site][component]
+  std::vector<float> linear, quadratic;  // [site][component][dimension]
+  // [site][dimension]: the one Gaussian with the mixture's mean and variance.
+  std::vector<float> overall_offsets, overall_precisions;
+};
+
+// `observed` is [dimension]: the query's feature at the site, less the illumination.
+class SiteEmissions {
+ public:
+  SiteEmissions(const Mixtures& mixtures, const LaneCodes& templates);
+
+  // Writes the mixture's log density at each shift.
+  void emit(Index site, const Pack* observed, Pack* log_emissions);
+
+  // Section 4.1: takes the likeliest shift, and the likeliest component there. Writes, for each
+  // dimension, what their mean leaves of `observed`, and their precision.
+  void choose(Index site, const Pack* observed, const Pack* posterior, Pack* residual,
+              Pack* precision);
+  // The same before any shift is known: for the zero shift and the overall Gaussian.
+  void guess(Index site, const Pack* observed, Pack* residual, Pack* precision) const;
+
+  // Adds the site's Baum-Welch sums. `posterior` is zero in unused lanes, and `uncertainty` is the
+  // variance of `observed`.
+  void accumulate(Index site, const Pack* observed, const Pack* uncertainty, const Pack* posterior,
+                  const TurboHmmStatistics& statistics);
+
+ private:
+  Index cell(Index site, Index shift) const;
+  template <Index kShiftCount, Index kComponentCount>
+  void log_densities(Index gaussian, const Pack* errors, Pack* densities) const;
+  template <Index kShiftCount>
+  void log_densities(Index site, const Pack* errors, Pack* densities) const;
+
+  const Mixtures& mixtures_;
+  const LaneCodes& templates_;
+  Index dims_;
+  AlignedVector<Pack> errors_;     // [shift][dimension]
+  AlignedVector<Pack> densities_;  // [component][shift], as logarithms
+};
+
+}  // namespace anylight

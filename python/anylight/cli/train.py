@@ -1,0 +1,130 @@
+"""``anylight train``."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from anylight.cli import options
+from anylight.cli.output import say
+from anylight.errors import InputError, ModelError
+
+
+class Light(StrEnum):
+    GENERATED = "generated"
+    NONE = "none"
+
+
+def train(
+    source: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[KIND] PATH",
+            help="A folder with one sub-folder a person, or a path,name CSV list; or yaleb, orl, "
+            "yalea, folder or csv, and then its path.",
+        ),
+    ],
+    out: Annotated[Path, typer.Option(help="The model file to write.")],
+    method: Annotated[
+        str, typer.Option(help="turbo-hmm, eigenfaces or fisherfaces.")
+    ] = "turbo-hmm",
+    people: Annotated[
+        list[str] | None, typer.Option("--person", help="Use only this person; repeat it for more.")
+    ] = None,
+    light: Annotated[
+        Light, typer.Option(help="Whether to add copies of the faces under generated light.")
+    ] = Light.GENERATED,
+    features: Annotated[
+        str | None, typer.Option(help="GB, L-GB (turbo-hmm's default) or LM-GB (the others').")
+    ] = None,
+    components: Annotated[
+        int | None, typer.Option(help="Gaussians in a mixture (8), or principal components (200).")
+    ] = None,
+    variant: Annotated[
+        str | None,
+        typer.Option(
+            help="The illumination model: viterbi (the default), forward-backward or none."
+        ),
+    ] = None,
+    estimate: Annotated[
+        str | None, typer.Option(help="How S is estimated: marginal (the default) or paper.")
+    ] = None,
+    joint: Annotated[
+        bool | None,
+        typer.Option(
+            "--joint/--staged",
+            help="Train the mixtures with S (the default), or before it.",
+            show_default=False,
+        ),
+    ] = None,
+    adaptation: Annotated[
+        float | None, typer.Option(help="How far each pair may scale S; 0 (the default) fixes it.")
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(help="Baum-Welch steps for each size of the mixtures (3).")
+    ] = None,
+    pairs: Annotated[int | None, typer.Option(help="The most pairs to learn from (8000).")] = None,
+    seed: Annotated[int, typer.Option(help="Decides the lamps, the pairs and the splits.")] = 0,
+    normalize: options.Normalize = None,
+    cropped: options.Cropped = False,
+    detector: options.Detector = None,
+) -> None:
+    """Train a matcher on labelled images, and write its model file."""
+    from anylight import datasets, training
+
+    given = {
+        "features": features,
+        "components": components,
+        "variant": variant,
+        "estimate": estimate,
+        "joint": joint,
+        "adaptation": adaptation,
+        "steps": steps,
+        "pairs": pairs,
+    }
+    chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if variant == "none":
+        chosen["variant"] = None
+    training.check_options(method, chosen)
+    _check_destination(out)
+
+    if len(source) > 2:
+        raise InputError("train takes one PATH: a folder with one sub-folder a person, or a list.")
+    path = source[-1]
+    kind = source[0] if len(source) == 2 else "csv" if Path(path).is_file() else "folder"
+    data = datasets.load(kind, path, cropped=cropped)
+    if people:
+        if missing := sorted(set(people) - set(data.people)):
+            raise InputError(f"{path}: has no person named {missing[0]!r}.")
+        data = data.select(people=people)
+
+    matcher = training.train(
+        data,
+        method,
+        light="generated" if light is Light.GENERATED else None,
+        normalize=options.named_or_imported(normalize),
+        detector=detector,
+        seed=seed,
+        progress=True,
+        log=say,
+        **chosen,
+    )
+    matcher.save(out)
+    use = f"--model {out}" + (f" --normalize {normalize}" if normalize else "")
+    say(f"Wrote {out}. Use it with {use}.")
+
+
+def _check_destination(out: Path) -> None:
+    """Fail before the training and not after it, and replace nothing but a model."""
+    from anylight.matchers.registry import load_model
+
+    if not out.parent.is_dir():
+        raise InputError(f"{out}: the folder {out.parent} does not exist.")
+    if out.exists() and not (out.is_file() and out.stat().st_size == 0):
+        try:
+            load_model(out)
+        except ModelError as error:
+            raise InputError(
+                f"{out}: exists and is not a usable model file. Remove it, or give another --out."
+            ) from error

@@ -1,0 +1,66 @@
+"""The faces that a matcher is trained on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anylight.faces import decode_crop
+from anylight.progress import track
+from anylight.threads import map_in_threads
+
+Crop = NDArray[np.float32]
+
+_COLUMNS = ("crops", "people", "shots", "lit")
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Face crops, each with its person and the photograph that it comes from.
+
+    Attributes
+    ----------
+    crops
+        A stack of ``Face.crop``.
+    people, shots
+        Numbers from 0. Relit copies of one photograph have the same shot.
+    lit
+        Marks the crops that were added to show changes of light.
+    normalizer
+        Applied to each crop in place of the matcher's logarithm.
+    """
+
+    crops: NDArray[np.uint8]
+    people: NDArray[np.intp]
+    shots: NDArray[np.intp]
+    lit: NDArray[np.bool_]
+    normalizer: Callable[[Crop], Crop] | None = None
+
+    def __len__(self) -> int:
+        return len(self.crops)
+
+    def __getitem__(self, rows: NDArray[Any]) -> Self:
+        return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
+
+    def with_lit(
+        self, crops: NDArray[np.uint8], people: NDArray[np.intp], shots: NDArray[np.intp]
+    ) -> Self:
+        """Return these examples and more, which show changes of light."""
+        added = zip(_COLUMNS, (crops, people, shots, np.ones(len(crops), bool)), strict=True)
+        joined: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), more]) for name, more in added
+        }
+        return replace(self, **joined)
+
+    def features(self, extract: Callable[[Crop], NDArray[Any]], progress: bool) -> NDArray[Any]:
+        """Return ``extract`` of each crop as a matcher would receive it, stacked."""
+
+        def of(coded: NDArray[np.uint8]) -> NDArray[Any]:
+            crop = decode_crop(coded)
+            return extract(self.normalizer(crop) if self.normalizer else crop)
+
+        first = of(self.crops[0])
+        found = track(map_in_threads(of, self.crops), "Features", total=len(self), show=progress)
+        return np.fromiter(found, (first.dtype, first.shape), len(self))
