@@ -9,6 +9,7 @@ void register_jets(py::module_ module);
 void register_multigrid(py::module_ module);
 void register_threads(py::module_ module);
 void register_turbo(py::module_ module);
+void register_turbo_hmm(py::module_ module);
 }  // namespace anylight::bindings
 
 PYBIND11_MODULE(ANYLIGHT_MODULE, module) {
@@ -20,4 +21,5 @@ PYBIND11_MODULE(ANYLIGHT_MODULE, module) {
   register_multigrid(module.def_submodule("multigrid"));
   register_threads(module.def_submodule("threads"));
   register_turbo(module.def_submodule("turbo"));
+  register_turbo_hmm(module.def_submodule("turbo_hmm"));
 }

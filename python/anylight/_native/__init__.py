@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from anylight._native import multigrid as multigrid
     from anylight._native import threads as threads
     from anylight._native import turbo as turbo
+    from anylight._native import turbo_hmm as turbo_hmm
 else:
     # One submodule a kernel, each described by the stub file of its name.
     _module = import_module(f"{__name__}._{LEVEL}")
