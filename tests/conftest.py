@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,15 @@ REAL_DATA = {
     "yalea_path": "yalefaces",
     "yunet_path": "models/face_detection_yunet_2023mar.onnx",
 }
+
+
+def pytest_configure(config):
+    """Keep every test, and every process that one starts, off the hub and the user's cache."""
+    cache = tempfile.TemporaryDirectory(prefix="anylight-cache-")
+    config.add_cleanup(cache.cleanup)
+    os.environ.update(HF_HUB_OFFLINE="1", ANYLIGHT_CACHE=cache.name)
+    if (DATA / REAL_DATA["yunet_path"]).exists():
+        os.environ["ANYLIGHT_YUNET"] = str((DATA / REAL_DATA["yunet_path"]).resolve())
 
 
 def real_data_fixture(name):

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <functional>
 #include <limits>
-#include <type_traits>
 
 #include "eigen.hpp"
 
@@ -21,7 +20,7 @@ float brightest(ConstFloats values, Index rank) {
   Eigen::ArrayXf peaks = values.head(groups);
   for (Index i = groups; i < values.size(); i += groups) {
     const Index count = std::min(groups, values.size() - i);
-    peaks.head(count) = peaks.head(count).max(values.segment(i, count));
+    peaks.head(count) = peaks.head(count).cwiseMax(values.segment(i, count));
   }
   const auto select = [rank](std::vector<float>& some) {
     std::nth_element(some.begin(), some.begin() + rank, some.end(), std::greater<>());
@@ -86,10 +85,10 @@ float quantisation_step(const Raster<T>& source) {
       const float step = std::abs(static_cast<float>(row[x + source.channels] - row[x]));
       steps[x] = step == 0 ? kNone : step;
     }
-    least = least.min(steps);
+    least = least.cwiseMin(steps);
   }
   const float step = least.minCoeff();
-  return step == kNone ? 0 : step / (std::is_integral_v<T> ? std::numeric_limits<T>::max() : 1);
+  return step == kNone ? 0 : step / kWhite<T>;
 }
 
 template float quantisation_step(const Raster<float>&);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <list>
 #include <type_traits>
 
@@ -73,21 +72,26 @@ const Filter& cached_filter(Index inputs, Index outputs, Index group) {
 }
 
 template <typename T>
-EIGEN_ALWAYS_INLINE Pack load(const T* values) {
+EIGEN_ALWAYS_INLINE Pack load(const T* values, bool scaled) {
   if constexpr (std::is_same_v<T, float>) {
     return pack(values);
   } else {
     // Through 32-bit integers, which every instruction set converts a vector at a time.
     Eigen::Array<std::int32_t, kPack, 1> wide;
     for (Index i = 0; i < kPack; ++i) wide[i] = values[i];
-    return wide.template cast<float>();
+    const Pack levels = wide.template cast<float>();
+    if (scaled) return levels / kWhite<T>;
+    return levels;
   }
 }
 
-// Filters down the columns into the rows of `band`, with the channels still interleaved.
+// Filters down the columns into the rows of `band`, with the channels still interleaved. Grey is
+// scaled to 0..1 first, so that its result does not depend on the type that holds it. Colour, with
+// three times the values, is left for the caller to scale.
 template <typename T>
 void filter_down(const Raster<T>& source, const Filter& filter, Index block, Image band) {
   const Index length = source.cols * source.channels;
+  const bool scaled = source.channels == 1;
   const T* top = source.row(filter.first[block]);
   const float* weights = filter.block(block);
   if (length < kPack) {
@@ -95,7 +99,8 @@ void filter_down(const Raster<T>& source, const Filter& filter, Index block, Ima
     for (Index j = 0; j < filter.span; ++j) {
       for (Index r = 0; r < kBand; ++r) {
         for (Index x = 0; x < length; ++x) {
-          band(r, x) += weights[j * kBand + r] * top[j * source.row_stride + x];
+          band(r, x) +=
+              weights[j * kBand + r] * (top[j * source.row_stride + x] / (scaled ? kWhite<T> : 1));
         }
       }
     }
@@ -106,7 +111,7 @@ void filter_down(const Raster<T>& source, const Filter& filter, Index block, Ima
     Pack sums[kBand];
     for (Pack& sum : sums) sum.setZero();
     for (Index j = 0; j < filter.span; ++j) {
-      const Pack values = load(top + j * source.row_stride + x);
+      const Pack values = load(top + j * source.row_stride + x, scaled);
       for (Index r = 0; r < kBand; ++r) sums[r] += weights[j * kBand + r] * values;
     }
     for (Index r = 0; r < kBand; ++r) pack(band.row(r) + x) = sums[r];
@@ -158,11 +163,10 @@ EIGEN_ALWAYS_INLINE Eigen::Array4f cubic_weights(float t) {
 
 template <typename T>
 void resize(const Raster<T>& source, Image target) {
-  const float white = std::is_integral_v<T> ? std::numeric_limits<T>::max() : 1;
   if (source.rows == target.rows && source.cols == target.cols) {
     for (Index y = 0; y < target.rows; ++y) {
       to_grey(source.row(y), source.channels, source.bgr, source.cols, target.row(y));
-      Floats(target.row(y), target.cols) /= white;
+      Floats(target.row(y), target.cols) /= kWhite<T>;
     }
     return;
   }
@@ -174,12 +178,13 @@ void resize(const Raster<T>& source, Image target) {
   const Image grey{band.row(kBand), kBand, source.cols};
   const Image result{grey.row(kBand), kBand, padded};
   const bool colour = source.channels > 1;
+  const float gain = colour ? 1 / kWhite<T> : 1;
   for (Index y = 0; y < target.rows; y += kBand) {
     filter_down(source, down, y / kBand, band);
     if (colour) to_grey(band.data, source.channels, source.bgr, grey.size(), grey.data);
     filter_across(colour ? grey : band, across, result);
     for (Index r = 0; r < std::min(kBand, target.rows - y); ++r) {
-      Floats(target.row(y + r), target.cols) = Floats(result.row(r), target.cols) * (1 / white);
+      Floats(target.row(y + r), target.cols) = Floats(result.row(r), target.cols) * gain;
     }
   }
 }

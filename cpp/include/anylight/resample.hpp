@@ -4,10 +4,15 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
+#include <type_traits>
 
 #include "anylight/views.hpp"
 
 namespace anylight {
+
+template <typename T>
+inline constexpr float kWhite = std::is_integral_v<T> ? std::numeric_limits<T>::max() : 1;
 
 // Pixels as a camera or a file gives them, or a window on them: grey (1 channel), or colour (3, or
 // 4 with an alpha that is ignored). T is float in 0..1, std::uint8_t or std::uint16_t.

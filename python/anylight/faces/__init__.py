@@ -1,9 +1,10 @@
 """From an image to the face crops in it."""
 
-from anylight.faces.crop import Box, Face, decode_crop, face_from_crop
+from anylight.faces.crop import Face, decode_crop, face_from_crop
 from anylight.faces.detector import Detector
 from anylight.faces.drawing import annotate
 from anylight.faces.finding import align, find_faces, only_face
+from anylight.faces.placement import Box
 from anylight.faces.sources import get_detector
 
 __all__ = [

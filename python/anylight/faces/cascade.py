@@ -8,10 +8,10 @@ import numpy as np
 
 from anylight import _native
 from anylight.errors import ModelError
-from anylight.faces.alignment import Placement
 from anylight.faces.detector import Detection, Detector, evened
 from anylight.faces.framing import CROP_SHAPE
 from anylight.faces.opencv import opencv
+from anylight.faces.placement import Placement
 from anylight.images.reading import Pixels
 
 # The crop's width and the height of its centre, as shares of the cascade's square.

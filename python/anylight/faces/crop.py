@@ -1,7 +1,6 @@
 """A face crop: its 8-bit coding, and whether it holds enough to judge."""
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,21 +8,21 @@ from numpy.typing import NDArray
 from anylight import _native
 from anylight.errors import InputError
 from anylight.faces.framing import CROP_SHAPE
+from anylight.faces.placement import Box, Placement
 from anylight.images.arrays import GreyImage, ImageLike, as_pixels
-
-Box: TypeAlias = tuple[int, int, int, int]
-"""Left, top, width and height, in pixels of the upright image."""
 
 MIN_CROP_WIDTH = 24
 """The fewest pixels of the image that a crop may span, across or down."""
 
-# Block sizes, in pixels of the crop. A face has far more contrast between coarse blocks than
-# between fine ones, and noise has the same. Fine blocks span a pixel of even the smallest face.
-_COARSE, _FINE = 16, 4
-# Each floor trades refusing very dark faces against accepting noise, banding and blank walls.
-_MIN_CONTRAST_TO_NOISE = 2.0
-_MIN_CONTRAST_IN_STEPS = 0.25
-_MIN_CONTRAST = 0.005
+# Signal is the contrast between blocks of the crop, so many pixels wide. Each floor below trades
+# refusing dark or hazy faces against accepting what is no face.
+_COARSE, _FINE, _FINEST = 16, 4, 2
+# As shares of white. A wall has none at the coarse size, and a pool of light none at the fine one.
+_MIN_COARSE, _MIN_FINE = 0.005, 0.003
+# In steps of the grey levels, which alone put bands on a dark wall.
+_MIN_STEPS = 0.4
+# Coarse over fine contrast, which is 1 for noise. A small face has no pixels of the finest size.
+_MIN_OVER_FINE, _MIN_OVER_FINEST = 2.4, 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +38,14 @@ class Face:
         Where the face is, or None if the whole image was a crop.
     problem
         Why the face is unusable, or None.
+    placement
+        How the crop was cut from the image, if it was aligned.
     """
 
     crop: NDArray[np.uint8] = field(repr=False)
     box: Box | None = None
     problem: str | None = None
+    placement: Placement | None = field(default=None, repr=False)
 
     @property
     def usable(self) -> bool:
@@ -65,13 +67,13 @@ def face_from_crop(image: ImageLike, *, bgr: bool = False) -> Face:
     return judged_face(grey, min(pixels.shape[:2]), _native.images.quantisation_step(pixels))
 
 
-def judged_face(grey: GreyImage, width: float, step: float, box: Box | None = None) -> Face:
+def judged_face(grey: GreyImage, width: float, step: float) -> Face:
     """Make a face of ``grey``, which is of ``CROP_SHAPE`` and gets overwritten.
 
     It was taken from ``width`` pixels of an image whose grey levels are ``step`` apart.
     """
     white = _native.images.set_exposure(grey)
-    return Face(_native.images.encode(grey), box, _problem(grey, width, step / white))
+    return Face(_native.images.encode(grey), None, _problem(grey, width, step / white))
 
 
 def _problem(grey: GreyImage, width: float, step: float) -> str | None:
@@ -80,12 +82,21 @@ def _problem(grey: GreyImage, width: float, step: float) -> str | None:
             f"the face is too small: it spans {int(width)} px, and at least {MIN_CROP_WIDTH} are "
             "needed. Move closer, or use a larger picture."
         )
-    coarse = _native.images.block_contrast(grey, _COARSE)
-    noise = _native.images.block_contrast(grey, _FINE)
-    floor = _COARSE * max(_MIN_CONTRAST, _MIN_CONTRAST_IN_STEPS * step)
-    if coarse <= max(floor, _MIN_CONTRAST_TO_NOISE * noise):
+    if not _has_signal(grey, width, step):
         return (
             "the face has too little signal: it is blank, or lost in noise. "
             "Use more light or a longer exposure."
         )
     return None
+
+
+def _has_signal(grey: GreyImage, width: float, step: float) -> bool:
+    contrast = _native.images.block_contrast
+    coarse, fine = contrast(grey, _COARSE), contrast(grey, _FINE)
+    if not 0 < step <= coarse / _COARSE / _MIN_STEPS:
+        return False
+    if coarse / _COARSE < _MIN_COARSE or fine / _FINE < _MIN_FINE:
+        return False
+    return coarse >= _MIN_OVER_FINE * fine or (
+        width * _FINEST >= CROP_SHAPE[1] and coarse >= _MIN_OVER_FINEST * contrast(grey, _FINEST)
+    )

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from anylight import _native
-from anylight.faces.alignment import Placement
 from anylight.faces.opencv import opencv
+from anylight.faces.placement import Placement
 from anylight.faces.refining import refined
 from anylight.images.arrays import GreyImage
 from anylight.images.reading import Pixels

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from anylight.faces.crop import Box
+from anylight.faces.placement import Box
 from anylight.images.arrays import ImageLike, as_color
 from anylight.text import for_terminal
 

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anylight import _native
-from anylight.faces.alignment import Placement, sample
+from anylight.faces.alignment import sample
 from anylight.faces.framing import CROP_SHAPE
+from anylight.faces.placement import Placement
 from anylight.images.arrays import GreyImage
 from anylight.images.reading import Pixels
 

@@ -99,8 +99,9 @@ def _named(path: Path) -> bytes:
 
 
 def _cached_or_downloaded() -> bytes:
-    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    cached = Path(base or os.path.expanduser("~/.cache"), "anylight", YUNET_FILE)  # noqa: PTH111
+    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
+    folder = os.environ.get("ANYLIGHT_CACHE") or Path(base, "anylight")
+    cached = Path(os.path.expanduser(folder), YUNET_FILE)  # noqa: PTH111 (it raises with no home)
     with suppress(OSError):
         if _is_yunet(data := _read(cached)):
             return data

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anylight import _native
-from anylight.faces.alignment import Placement, Points, in_crop, sample
+from anylight.faces.alignment import sample
 from anylight.faces.detector import Detection, Detector, distinct, evened
 from anylight.faces.framing import CROP_SHAPE
+from anylight.faces.placement import Placement, Points, in_crop
 from anylight.images.arrays import GreyImage
 from anylight.images.reading import Pixels
 
@@ -86,9 +87,7 @@ def _search(net: Any, level: GreyImage, full_shape: tuple[int, ...]) -> list[Det
         best = scores.argmax()
         placement = Placement.fit(_POINTS, points[best])
         same = abs((points - points[best]).mean(1)) <= placement.width / 2
-        found.append(
-            Detection(_consensus(scores[same], points[same]), scores[best])
-        )
+        found.append(Detection(_consensus(scores[same], points[same]), scores[best]))
         scores, points = scores[~same], points[~same]
     return found
 

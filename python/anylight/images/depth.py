@@ -6,6 +6,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFile
+from PIL.ExifTags import Base
 
 _OTHER_BYTE_ORDER = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 
@@ -19,6 +20,9 @@ def read_deep_pixels(image: ImageFile.ImageFile, file: IO[bytes]) -> NDArray[Any
         file.seek(offset)
         return _binary_netpbm(image, file, maxval=arguments[-1])
     layout = _layout(arguments)
+    tags = getattr(image, "tag_v2", {})
+    if tags.get(Base.PlanarConfiguration) == 2 and tags.get(Base.BitsPerSample, ())[:2] == (16, 16):
+        raise ValueError("its 16-bit channels are stored as separate planes, not interleaved")
     if layout == "LA;16B":
         return _unpacked(image, "RGBA").view(">u2")[..., 0]
     if layout[:-1] not in ("RGB;16", "RGBA;16", "RGBX;16"):

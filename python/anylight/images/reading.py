@@ -2,8 +2,9 @@
 
 import os
 import stat
+import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -96,7 +97,9 @@ def _decoded(image: Image.Image) -> Pixels:
 
 def _upright(pixels: Pixels, image: Image.Image) -> Pixels:
     # Pillow turns a TIFF as it loads it, and drops the tag.
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    orientation = None
+    with suppress(SyntaxError, ValueError, struct.error):  # damaged EXIF spoils no pixel
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
     if orientation not in _TO_UPRIGHT:
         return pixels
     swap, down, across = _TO_UPRIGHT[orientation]
