@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "eigen.hpp"
+#include "unroll.hpp"
 
 namespace anylight {
 
@@ -16,11 +17,15 @@ EIGEN_ALWAYS_INLINE Pack exp_nonpositive(const Pack& x) {
   const Pack exponent = (x * 1.44269504f).max(-127.0f);
   const Pack rounded = exponent + kRounder;
   const Pack f = exponent - (rounded - kRounder);
-  Eigen::Array<std::int32_t, kPack, 1> bits;
-  std::memcpy(bits.data(), rounded.data(), sizeof bits);
-  bits = (bits - 0x4B400000).shiftLeft<23>();
+  // Eigen 3.4 would do this in 128-bit pieces, and stall on putting them together.
   Pack power;
-  std::memcpy(power.data(), bits.data(), sizeof bits);
+  ANYLIGHT_KEEP_LOOP
+  for (Index lane = 0; lane < kPack; ++lane) {
+    std::uint32_t bits;
+    std::memcpy(&bits, rounded.data() + lane, sizeof bits);
+    bits <<= 23;
+    std::memcpy(power.data() + lane, &bits, sizeof bits);
+  }
   return power * (0.99999926f +
                   f * (0.69312181f + f * (0.24024745f + f * (0.05591786f + f * 0.00957010f))));
 }
