@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from scipy.ndimage import gaussian_filter, map_coordinates
 
 from anylight.faces import framing
-from anylight.faces.alignment import Placement
+from anylight.faces.placement import Placement, in_crop
 from anylight.faces.refining import MODEL_FILE, correction_to, describe, moved
 from anylight.images import resize
 from anylight.render import random_lamp, render_photo
@@ -17,7 +17,7 @@ from anylight.render.canvas import HEAD
 FIRST_PERSON, PEOPLE = 100_000, 500
 LAMP_ANGLES = (40, 80, 115)
 STARTS, STAGES = 8, 6
-RIDGE = 0.003
+RIDGE = 0.02
 # How far a detector may be off, and the error put back after each stage so that the next one can
 # mend what real faces leave. Both are deviations of a correction.
 START_SPREAD, LEFT_OVER = np.array([0.2, 0.2, 0.14, 0.12]), 0.03
@@ -26,6 +26,8 @@ START_SPREAD, LEFT_OVER = np.array([0.2, 0.2, 0.14, 0.12]), 0.03
 SHAPE = (HEAD.shape[0] // 2, HEAD.shape[1] // 2)
 TRUTH = Placement(complex(HEAD.side, HEAD.above) / 2, 84 / framing.CROP_SHAPE[1])
 WIDTH, HEIGHT = 84, 96
+ANCHORS = in_crop(framing.FRAMING)[[0, 0, 1, 1, 3, 4]]  # the eyes count twice
+BEND, OUTER, STRETCH = 0.015, 0.15, 0.03
 ROWS, COLS = np.indices(SHAPE, np.float32)
 U, V = (COLS + 0.5 - TRUTH.origin.real) / WIDTH, (ROWS + 0.5 - TRUTH.origin.imag) / HEIGHT
 
@@ -49,15 +51,23 @@ def with_spectacles(photo, rng):
 
 
 def posed(photo, rng):
-    """Turn and nod the head about its eyes, and bend it as expressions and other faces do."""
+    """Turn, nod and bend the head. Return it, and the crop that fits its eyes and mouth."""
     across = U - 0.5
     nose = np.exp(-((across / 0.1) ** 2) - ((V - framing.NOSE_TIP[1]) / 0.17) ** 2)
-    depth = WIDTH * ((framing.RIGHT_EYE[0] - 0.5) ** 2 - np.minimum(across**2, 0.5) + 0.13 * nose)
-    bend_y, bend_x = (resize(rng.normal(0, 0.012 * WIDTH, (11, 8)), SHAPE) for _ in range(2))
-    stretch = (V - 0.45) * HEIGHT * rng.normal(0, 0.04)
-    rows = ROWS + depth * rng.normal(0, 0.15) + bend_y + stretch
-    cols = COLS + depth * rng.normal(0, 0.25) + bend_x
-    return map_coordinates(photo, [rows, cols], order=1, mode="nearest")
+    depth = WIDTH * (0.13 * nose - np.minimum(across**2, 0.5) + 0.08)
+    # Real brows, noses and chins keep less to their places than drawn ones, and outlines least.
+    loose = WIDTH * (BEND + OUTER * (np.hypot(across, V - 0.45) - 0.4).clip(0, 0.3))
+    bend_y, bend_x = (resize(rng.normal(size=(12, 8)), SHAPE) * loose for _ in range(2))
+    stretch = resize(rng.normal(0, STRETCH * HEIGHT, (12, 1)), SHAPE)
+    down = depth * rng.normal(0, 0.15) + bend_y + stretch
+    right = depth * rng.normal(0, 0.25) + bend_x
+
+    drawn = points = TRUTH.to_image(ANCHORS)
+    for _ in range(4):
+        at = [points.imag - 0.5, points.real - 0.5]
+        points = drawn - map_coordinates(right + 1j * down, at, order=1)
+    bent = map_coordinates(photo, [ROWS + down, COLS + right], order=1, mode="nearest")
+    return bent, Placement.fit(ANCHORS, points)
 
 
 def picture(person, max_angle, rng):
@@ -65,16 +75,17 @@ def picture(person, max_angle, rng):
     photo = render_photo(person, random_lamp(rng, 0, max_angle), noise=0, shape=SHAPE)
     if rng.random() < 0.3:
         photo = with_spectacles(photo, rng)
-    photo = gaussian_filter(posed(photo, rng), rng.choice([0, 0, 0.7, 1.3]))
+    photo, truth = posed(photo, rng)
+    photo = gaussian_filter(photo, rng.choice([0, 0, 0.7, 1.3]))
     photo = photo + rng.normal(0, rng.uniform(0.001, 0.008), SHAPE)
     photo = (photo.clip(0, 1) ** rng.uniform(0.5, 1.2)).astype(np.float32)
     if rng.random() < 0.7:
-        return photo, TRUTH
+        return photo, truth
     # A face that fills its picture.
     left, top, right, bottom = rng.integers(-3, 12, 4)
     x, y = int(TRUTH.origin.real), int(TRUTH.origin.imag)
     tight = photo[y - top : y + HEIGHT + bottom, x - left : x + WIDTH + right]
-    return tight.copy(), Placement(complex(left, top), TRUTH.step)
+    return tight.copy(), Placement(truth.origin - complex(x - left, y - top), truth.step)
 
 
 def fit(pictures, rng):

@@ -1,28 +1,23 @@
 """The Haar cascade that ships inside OpenCV's wheels (Lienhart's ``alt2``)."""
 
-import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from anylight import _native
 from anylight.errors import ModelError
 from anylight.faces.detector import Detection, Detector, evened
 from anylight.faces.framing import CROP_SHAPE
 from anylight.faces.opencv import opencv
 from anylight.faces.placement import Placement
-from anylight.images.reading import Pixels
+from anylight.images.arrays import GreyImage, set_exposure
 
 # The crop's width and the height of its centre, as shares of the cascade's square.
 _CROP_WIDTH, _CROP_MIDDLE = 0.66, 0.585
 
-# The search shrinks an image to this many pixels, but keeps a 40 px face above the 20 px window.
-_SEARCH_PIXELS = 320 * 240
-_MAX_SHRINK = 2.0
 _BORDER = 16
 # Finer steps and more neighbours give steadier boxes and fewer false ones, and take longer.
-_SCALE_STEP, _NEIGHBOURS = 1.1, 3
+_SCALE_STEP, _NEIGHBOURS = 1.15, 3
 
 
 def shipped_cascade() -> bytes:
@@ -36,9 +31,10 @@ def shipped_cascade() -> bytes:
 
 
 class Cascade(Detector):
-    """The fallback detector. It finds boxes alone, so it cannot level a tilted head."""
+    """The fallback detector. It finds boxes alone, and only of heads that are nearly level."""
 
     name = "cascade"
+    _smallest_face = 20
 
     def _load(self, cv2: Any) -> Any:
         if not hasattr(cv2, "CascadeClassifier"):
@@ -53,21 +49,14 @@ class Cascade(Detector):
             raise ModelError("the cascade's model is damaged. Restore the file that it came from.")
         return classifier
 
-    def _detect(self, engine: Any, pixels: Pixels, bgr: bool) -> list[Detection]:
-        rows, cols = pixels.shape[:2]
-        shrink = min(max(math.sqrt(rows * cols / _SEARCH_PIXELS), 1), _MAX_SHRINK)
-        grey = _native.images.resize(
-            pixels, bgr, math.ceil(rows / shrink), math.ceil(cols / shrink)
-        )
+    def _search(self, engine: Any, grey: GreyImage) -> list[Detection]:
         found = []
-        level = evened(grey)
-        _native.images.set_exposure(grey)
-        for view in (grey * 255, level):
+        for view in (set_exposure(grey.clip(0, 1)) * 255, evened(grey)):
             padded = np.pad(view.round().astype(np.uint8), _BORDER, "edge")
             boxes, votes = engine.detectMultiScale2(padded, _SCALE_STEP, _NEIGHBOURS)
             for (x, y, side, _), count in zip(boxes, votes, strict=True):
-                centre = complex(x + side / 2 - _BORDER, y + side * _CROP_MIDDLE - _BORDER) * shrink
-                step = complex(side * shrink * _CROP_WIDTH / CROP_SHAPE[1])
+                centre = complex(x + side / 2 - _BORDER, y + side * _CROP_MIDDLE - _BORDER)
+                step = complex(side * _CROP_WIDTH / CROP_SHAPE[1])
                 found.append(Detection(Placement.around(centre, step), int(count)))
         return found
 

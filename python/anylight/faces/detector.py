@@ -1,5 +1,6 @@
 """What every detector does."""
 
+import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -16,6 +17,14 @@ from anylight.faces.refining import refined
 from anylight.images.arrays import GreyImage
 from anylight.images.reading import Pixels
 
+SMALLEST_FACE = 40
+"""The width in pixels down to which faces are looked for."""
+
+# Pixels in the copy that is searched: as a rule; in the first search of a large image, which is the
+# only one if all the faces that it finds are large; and at most.
+_SEARCH_PIXELS = (80_000, 175_000, 4_000_000)
+# A crop that spans this many pixels has all the detail that confirming and refining it can use.
+_ENOUGH_WIDTH = 64
 # Added before the logarithm, as a share of white. Less opens deeper shadows, and their noise.
 _LOG_OFFSET = 0.005
 
@@ -40,6 +49,7 @@ class Detector(ABC):
     """
 
     name: str
+    _smallest_face: int
 
     def __init__(self, data: bytes) -> None:
         self.data = data
@@ -53,18 +63,42 @@ class Detector(ABC):
 
     def detect(self, pixels: Pixels, bgr: bool) -> list[Placement]:
         """Return where the crop of each face lies, largest first."""
+        found: list[Placement] = []
         with self._engine() as engine:
-            found = distinct(self._detect(engine, pixels, bgr))
-        placements = (refined(pixels, bgr, face.placement) for face in found)
-        return sorted(placements, key=lambda place: -abs(place.step))
+            for shrink in self._shrinks(*pixels.shape[:2]):
+                reduced = shrunk(pixels, bgr, shrink)
+                for proposal in _distinct(self._search(engine, reduced)):
+                    # A large face is quicker to read from the reduced copy.
+                    large = proposal.placement.width >= _ENOUGH_WIDTH
+                    source, scale = (reduced, shrink) if large else (pixels, 1)
+                    place = proposal.placement.scaled(shrink / scale)
+                    sure = self._confirm(engine, source, bgr, Detection(place, proposal.confidence))
+                    face = sure and refined(source, bgr, sure).scaled(scale)
+                    if face and not any(map(face.overlaps, found)):
+                        found.append(face)
+                if found and min(face.width for face in found) >= 2 * self._smallest_face * shrink:
+                    break
+        return sorted(found, key=lambda face: -face.width)
 
     @abstractmethod
     def _load(self, cv2: Any) -> Any:
         """Make the OpenCV object that runs ``data``."""
 
     @abstractmethod
-    def _detect(self, engine: Any, pixels: Pixels, bgr: bool) -> list[Detection]:
-        """Return the faces, perhaps some of them twice."""
+    def _search(self, engine: Any, grey: GreyImage) -> list[Detection]:
+        """Propose faces, perhaps some of them twice."""
+
+    def _confirm(
+        self, engine: Any, pixels: Pixels, bgr: bool, found: Detection
+    ) -> Placement | None:
+        """Place a proposed face, or reject it."""
+        return found.placement
+
+    def _shrinks(self, rows: int, cols: int) -> list[float]:
+        """Say how far to shrink an image for the first search, and for a finer one if needed."""
+        usual, quick, most = (math.sqrt(rows * cols / size) for size in _SEARCH_PIXELS)
+        fine = max(min(usual, SMALLEST_FACE / self._smallest_face), most, 1)
+        return [quick, fine] if quick > 1.5 * fine else [fine]
 
     @contextmanager
     def _engine(self) -> Iterator[Any]:
@@ -79,7 +113,13 @@ class Detector(ABC):
         idle.append(engine)
 
 
-def distinct(detections: list[Detection]) -> list[Detection]:
+def shrunk(pixels: Pixels, bgr: bool, factor: float) -> GreyImage:
+    """Shrink an image ``factor`` times both ways, leaving out the rows and columns left over."""
+    rows, cols = (max(int(side / factor), 1) for side in pixels.shape[:2])
+    return _native.images.resize(pixels[: round(rows * factor), : round(cols * factor)], bgr, rows, cols)
+
+
+def _distinct(detections: list[Detection]) -> list[Detection]:
     """Keep the surest of the detections that cover one face, surest first."""
     kept: list[Detection] = []
     for detection in sorted(detections, key=lambda found: -found.confidence):

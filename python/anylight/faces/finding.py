@@ -6,11 +6,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from anylight.errors import FaceError, InputError
+from anylight.errors import FaceError, InputError, MissingExtraError
 from anylight.faces.alignment import face_at
 from anylight.faces.crop import Face, decode_crop, face_from_crop
 from anylight.faces.detector import Detector
 from anylight.faces.placement import EYES, Placement
+from anylight.faces.refining import refined
 from anylight.faces.sources import get_detector
 from anylight.images.arrays import GreyImage, ImageLike, as_pixels
 from anylight.images.reading import Pixels
@@ -58,7 +59,7 @@ def find_faces(
             inside = pixels[max(y, 0) : y + height, max(x, 0) : x + width]
             face = face_from_crop(inside, bgr=bgr)
             return [Face(face.crop, box, face.problem)]
-        placements = [_placed_in_box(box, pixels, bgr, (detector or get_detector)())]
+        placements = [_placed_in_box(box, pixels, bgr, detector or get_detector)]
     return [face_at(pixels, bgr, placement) for placement in placements]
 
 
@@ -75,7 +76,9 @@ def only_face(faces: list[Face], source: str) -> Face:
             f"{source}: found {len(faces)} faces, and enrolment needs one. "
             "Crop the photo to the person."
         )
-    return _usable(faces[0], source)
+    if not faces[0].usable:
+        raise FaceError(f"{source}: {faces[0].problem}")
+    return faces[0]
 
 
 def align(
@@ -94,12 +97,6 @@ def align(
     faces = find_faces(image, lambda: get_detector(detector), box=box, eyes=eyes, bgr=bgr)
     source = os.fspath(image) if isinstance(image, str | os.PathLike) else "the image"
     return decode_crop(only_face(faces[:1], source).crop)
-
-
-def _usable(face: Face, source: str) -> Face:
-    if not face.usable:
-        raise FaceError(f"{source}: {face.problem}")
-    return face
 
 
 def _numbers(value: ArrayLike, name: str, form: str) -> NDArray[np.float64]:
@@ -140,17 +137,20 @@ def _checked_box(box: ArrayLike, shape: tuple[int, ...]) -> tuple[int, int, int,
 
 
 def _placed_in_box(
-    box: tuple[int, int, int, int], pixels: Pixels, bgr: bool, detector: Detector
+    box: tuple[int, int, int, int], pixels: Pixels, bgr: bool, detector: Callable[[], Detector]
 ) -> Placement:
-    """Align the face that the detector finds in the box; failing that, trust the box."""
+    """Align the face that the detector finds in the box; failing that, start from the box."""
     x, y, width, height = box
-    guess = Placement.of_box(box)
     margin = max(width, height) // 2
     left, top = max(x - margin, 0), max(y - margin, 0)
     around = pixels[top : y + height + margin, left : x + width + margin]
-    for found in detector.detect(around, bgr):
-        placement = Placement(found.origin + complex(left, top), found.step)
+    try:
+        inside = detector().detect(around, bgr)
+    except MissingExtraError:
+        inside = []
+    for found in inside:
+        placement = found.shifted(complex(left, top))
         offset = placement.centre - complex(x, y)
         if 0 <= offset.real <= width and 0 <= offset.imag <= height:
             return placement
-    return guess
+    return refined(pixels, bgr, refined(pixels, bgr, Placement.of_box(box)))

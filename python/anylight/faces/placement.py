@@ -80,6 +80,14 @@ class Placement:
         """Tell whether the two are too close to be different faces."""
         return abs(self.centre - other.centre) < max(self.width, other.width) / 2
 
+    def scaled(self, factor: float) -> "Placement":
+        """Return the same place in a copy of the image that is ``factor`` times as large."""
+        return Placement(self.origin * factor, self.step * factor)
+
+    def shifted(self, offset: complex) -> "Placement":
+        """Return the place that lies ``offset`` further into the image."""
+        return Placement(self.origin + offset, self.step)
+
     def to_image(self, points: Points) -> Points:
         """Carry points of the crop into the image."""
         return self.origin + self.step * points

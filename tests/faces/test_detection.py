@@ -1,0 +1,141 @@
+import multiprocessing
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from anylight.datasets import yaleb
+from anylight.errors import ModelError
+from anylight.faces import find_faces, get_detector
+from anylight.render import render_photo
+from anylight.render.canvas import HEAD
+
+pytest.importorskip("cv2")
+
+# A rendered head's crop is 168 px wide, and its face about 200.
+HEAD_PHOTO = np.rint(render_photo(0, shape=HEAD.shape) * 255).astype(np.uint8)
+CROP_CENTRE = complex(HEAD.side + 84, HEAD.above + 96)
+
+
+@pytest.fixture(params=[pytest.param("yunet", marks=pytest.mark.real_data), "cascade"])
+def detector(request):
+    if request.param == "yunet":
+        return get_detector("yunet", request.getfixturevalue("yunet_path").read_bytes())
+    try:
+        return get_detector("cascade")
+    except ModelError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def yunet(yunet_path):
+    return get_detector("yunet", yunet_path.read_bytes())
+
+
+def scene(size, *heads):
+    """Paste a head at each (left, top, face width). Return the picture and the crops' centres."""
+    picture, centres = Image.new("L", size, 90), []
+    for left, top, width in heads:
+        scale = width / 200
+        head = Image.fromarray(HEAD_PHOTO).resize([round(n * scale) for n in HEAD.shape[::-1]])
+        picture.paste(head, (left, top))
+        centres.append(complex(left, top) + CROP_CENTRE * scale)
+    return np.asarray(picture), centres
+
+
+def assert_found(faces, centres):
+    assert len(faces) == len(centres)
+    for face, centre in zip(faces, centres, strict=True):
+        x, y, width, height = face.box
+        assert face.usable
+        assert x < centre.real < x + width
+        assert y < centre.imag < y + height
+        assert abs(face.placement.centre - centre) < 0.05 * width
+
+
+def test_several_faces_come_largest_first(detector):
+    picture, centres = scene((640, 480), (330, 10, 180), (20, 200, 100), (200, 30, 60))
+    assert_found(find_faces(picture, lambda: detector), centres)
+
+
+@pytest.mark.parametrize(
+    ("size", "head"),
+    [
+        ((640, 480), (300, 200, 40)),
+        ((1920, 1080), (1500, 700, 40)),
+        ((4000, 3000), (3000, 2000, 40)),
+        ((4000, 3000), (400, -1000, 2000)),
+    ],
+)
+def test_faces_from_40_to_2000_pixels_are_found(yunet, size, head):
+    picture, centres = scene(size, head)
+    assert_found(find_faces(picture, lambda: yunet), centres)
+
+
+def test_a_box_picks_its_face(detector):
+    picture, centres = scene((640, 480), (250, 10, 180), (110, 100, 100))
+    box = find_faces(picture, lambda: detector)[1].box
+    assert_found(find_faces(picture, lambda: detector, box=box), centres[1:])
+
+
+def test_depth_exposure_and_channel_order_do_not_move_a_face(detector):
+    warm = np.dstack([HEAD_PHOTO, HEAD_PHOTO * 0.8, HEAD_PHOTO * 0.5]).astype(np.uint8)
+    for image in (HEAD_PHOTO * np.uint16(16), HEAD_PHOTO // 10, HEAD_PHOTO / 1e5):
+        assert_found(find_faces(image, lambda: detector), [CROP_CENTRE])
+    (rgb,) = find_faces(warm, lambda: detector)
+    (bgr,) = find_faces(warm[..., ::-1], lambda: detector, bgr=True)
+    assert np.abs(rgb.crop.astype(int) - bgr.crop).max() <= 1
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 3000), (3000, 2), (200, 300)])
+def test_blank_and_noisy_images_of_any_shape_hold_no_face(detector, shape):
+    for image in (np.zeros(shape), np.ones(shape), np.random.default_rng(0).random(shape)):
+        assert find_faces(image, lambda: detector) == []
+
+
+def crops_of(detector, left):
+    picture, _ = scene((200, 160), (left, 0, 64))
+    return [face.crop.tobytes() for face in find_faces(picture, lambda: detector)]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_threads_forks_and_pickles_give_the_same_crops(detector):
+    lefts = range(0, 96, 6)
+    expected = [crops_of(detector, left) for left in lefts]
+    assert all(expected)
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(crops_of, [detector] * len(lefts), lefts)) == expected
+    assert crops_of(pickle.loads(pickle.dumps(detector)), 0) == expected[0]
+    if sys.platform == "linux":
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            jobs = pool.starmap_async(crops_of, [(detector, left) for left in lefts[:4]])
+            assert jobs.get(60) == expected[:4]
+
+
+@pytest.mark.parametrize(("first", "threads"), [("", 3), ("import cv2; cv2.setNumThreads(5)", 5)])
+def test_opencv_is_silent_and_keeps_a_thread_count_that_the_program_set(yunet_path, first, threads):
+    code = f"""{first}
+import anylight, anylight.faces, numpy
+anylight.set_num_threads(3)
+anylight.faces.find_faces(numpy.zeros((99, 99)))
+import cv2
+print(cv2.getNumThreads())"""
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (run.stdout, run.stderr) == (f"{threads}\n", "")
+
+
+def test_a_real_face_that_is_upside_down_is_turned(yunet, yalea_path):
+    with Image.open(yalea_path / "subject02.normal") as picture:
+        (upright,), (turned,) = (find_faces(picture.rotate(a), lambda: yunet) for a in (0, 180))
+    assert np.corrcoef(upright.crop.flat, turned.crop.flat)[0, 1] > 0.98
+
+
+@pytest.mark.parametrize(("subset", "rate"), [("3", 0.99), ("4", 0.99), ("5", 0.97)])
+def test_faces_are_found_in_harsh_light(yunet, yaleb_path, subset, rate):
+    paths = [sample.image for sample in yaleb(yaleb_path).samples if sample.subset == subset]
+    padded = (np.pad(Image.open(path), 60, "edge") for path in paths[::3])
+    assert np.mean([len(find_faces(image, lambda: yunet)) == 1 for image in padded]) >= rate
