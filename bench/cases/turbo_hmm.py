@@ -125,7 +125,7 @@ class NumpyModel:
         residual, precision = errors[:, :, 12] - self.overall[0][..., None], self.overall[1][..., None]
         sites = np.arange(SIDE**2)[:, None]
         for iteration in range(3):
-            field = self.illumination(residual, precision)
+            field = self.illumination(residual, precision * (1 if iteration else 0.02))
             unlit = (errors - field[:, :, None]).reshape(*errors.shape[:2], -1)
             densities = self.linear @ unlit
             densities += self.quadratic @ np.square(unlit, out=unlit)

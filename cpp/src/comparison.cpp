@@ -9,6 +9,10 @@ namespace {
 // one step goes at most twice as far.
 constexpr float kProbeStep = 1.0f;
 
+// The first field is found before any shift, under this share of S. With all of it, the field would
+// take up what a shift should explain, and the shifts would then stay at zero.
+constexpr float kFirstShare = 0.02f;
+
 }  // namespace
 
 TurboHmm::Model::Model(const TurboHmmParameters& parameters, const TurboHmmOptions& options)
@@ -53,8 +57,8 @@ void Comparison::decode(const LaneImages& queries, const LaneImages& templates, 
   const int iterations = model_->options.iterations;
   for (int iteration = 1; iteration <= iterations; ++iteration) {
     find_residuals(iteration == 1);
-    if (model_->options.adaptation > 0) adapt_scale();
-    find_illumination(iteration == iterations);
+    if (model_->options.adaptation > 0 && iteration > 1) adapt_scale();
+    find_illumination(iteration == 1 ? kFirstShare : 1.0f, iteration == iterations);
     find_shifts(for_training && iteration == iterations);
   }
 }
@@ -137,9 +141,9 @@ Pack Comparison::log_volume(Index dim, const Pack& s2) {
   return 0.5f * (s2.log() - banded_.log_determinant());
 }
 
-void Comparison::find_illumination(bool with_prior) {
+void Comparison::find_illumination(float share, bool with_prior) {
   const float adaptation = model_->options.adaptation;
-  const Pack scale = log_scale_.exp();
+  const Pack scale = share * log_scale_.exp();
   log_prior_ = Pack::Zero();
   for (Index d = 0; d < dims_; ++d) {
     const Pack s2 = scale * model_->s2[d];

@@ -52,7 +52,7 @@ class Comparison {
   void find_shifts(bool with_counts);
   void find_residuals(bool first);
   void adapt_scale();
-  void find_illumination(bool with_prior);
+  void find_illumination(float share, bool with_prior);
   FieldSolver& variant() { return passes_ ? *passes_ : banded_; }
   void solve(FieldSolver& solver, Index dim, const Pack& s2, Pack* field);
   Pack log_marginal(Index dim, const Pack& s2);

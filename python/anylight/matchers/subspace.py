@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from anylight.errors import InputError, ModelError
 from anylight.extras import needs_extra
-from anylight.matchers.examples import Examples
+from anylight.matchers.examples import Examples, checked_record
 from anylight.matchers.model import BuiltinMatcher, Model
 from anylight.matchers.turbo_hmm.features import GRID_SHAPE, FeatureKind, Features
 from anylight.matchers.turbo_hmm.parameters import check_count
@@ -116,7 +116,7 @@ class Subspace(BuiltinMatcher):
     def from_model(cls, model: Model) -> Self:
         arrays, options = model.arrays, model.options
         features = Features(**options["features"])
-        return cls(arrays["mean"], arrays["basis"], features, options["trained_on"])
+        return cls(arrays["mean"], arrays["basis"], features, checked_record(options["trained_on"]))
 
     @classmethod
     def default(cls) -> Self:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from anylight.errors import InputError
 from anylight.faces.framing import CROP_SHAPE
+from anylight.matchers.examples import checked_record
 from anylight.matchers.model import BuiltinMatcher, Model
 from anylight.matchers.turbo_hmm.features import (
     CELL,
@@ -120,7 +121,7 @@ class TurboHMM(BuiltinMatcher):
     def from_model(cls, model: Model) -> Self:
         options = model.options
         features, decoding = Features(**options["features"]), Decoding(**options["decoding"])
-        return cls(Parameters(**model.arrays), features, decoding, options["trained_on"])
+        return cls(Parameters(**model.arrays), features, decoding, checked_record(options["trained_on"]))
 
     @classmethod
     @cache
