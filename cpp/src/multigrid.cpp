@@ -1,38 +1,47 @@
-// Conjugate gradients on the finest grid's reduced system.
+// Conjugate gradients on the finest grid's reduced system, in the form of Chronopoulos and Gear
+// (1989). It has one set of inner products a step, so a step's vector work rides on the two sweeps
+// of the V-cycle.
 #include "anylight/multigrid.hpp"
 
 #include <cmath>
 #include <cstdint>
-#include <cstdio>
-#include <cstdlib>
 
-#include "multigrid_level.hpp"
+#include "multigrid_cycle.hpp"
+#include "unroll.hpp"
 
 namespace anylight {
 namespace multigrid {
 namespace {
 
-// A row and a column are the same in memory and pose the same problem, and a column's planes have
-// narrower margins.
-GridShape upright(GridShape shape) { return shape.rows == 1 ? GridShape{shape.cols, 1} : shape; }
+// The reduced matrix times x. Taking differences first keeps the mass from being rounded away.
+template <Kind kKind>
+Pack product(const Level& l, const Quad& x, Index i) {
+  const Pack centre = x[kKind][i];
+  const auto drop = [&](const auto& neighbour) -> Pack { return centre - neighbour; };
+  return l.mass[kKind][i] * centre + l.near_sum<kKind>(l.near, x[kKind == A ? B : A], i, drop) +
+         l.far_sum<kKind>(x[kKind], i, drop);
+}
 
+// On the finest grid, `rhs` is the residual and `solution` the preconditioned residual. Between
+// calls, the V-cycle rests at the bottom.
 class Solver {
  public:
+  // A row is solved as a column: it is the same in memory, and its planes have narrower margins.
   Solver(GridShape shape, Arena& arena) {
-    levels_.emplace_back(shape, arena);
-    levels_[0].allocate(arena, field_, direction_);
-    while (levels_.back().cells.size() > 1) {
+    levels_.emplace_back(shape.rows == 1 ? GridShape{shape.cols, 1} : shape, arena);
+    levels_[0].allocate(arena, direction_, change_);
+    while (levels_.back().nodes.size() > 1) {
       const GridShape next = levels_.back().cells;
       levels_.emplace_back(next, arena);
     }
   }
 
-  // Forms the system and the first residual, for the guess L = I. Returns |I|^2.
-  float start(const float* image, float smoothness) const {
+  // Forms the hierarchy and the residual of the guess L = I.
+  void start(const float* image, float smoothness) {
     const Level& l = levels_[0];
-    const Quad& grey = l.rhs;
+    const Quad grey = l.rhs;
     l.split(image, l.nodes.cols, grey, [](float value) { return 255 * value + 1; });
-    const float norm = l.sum([&](Index i) -> Pack {
+    const auto weigh = [=](Index i, Tally& tally) {
       const auto weight = [&](const Pack& a, const Pack& b) -> Pack {
         return smoothness * a.min(b) / (a - b).abs().max(1.f);
       };
@@ -46,105 +55,167 @@ class Solver {
       l.south[V][i] = weight(v, grey[A][i + l.stride]);
       l.south[B][i] = weight(b, grey[H][i + l.stride]);
       for (Kind kind : {A, B, H, V}) l.mass[kind][i] = grey[kind][i].min(1.f);
-      field_[A][i] = a;
-      field_[B][i] = b;
-      return a * a + b * b + h * h + v * v;
+      l.field[A][i] = a;
+      l.field[B][i] = b;
+      tally.first_sum += a * a + b * b + h * h + v * v;
+    };
+    image_norm_ = std::sqrt(l.sweep(weigh).first_sum.sum());
+    // The end of a row is no neighbour of the start of the next.
+    for (Index end = l.stride - 1; end < l.size; end += l.stride) {
+      l.east[H].data[end] = l.east[B].data[end] = 0;
+    }
+    for (std::size_t n = 0; n < levels_.size(); ++n) {
+      form_reduced_system(levels_[n]);
+      if (n + 1 < levels_.size()) form_next_grid(levels_[n], levels_[n + 1]);
+    }
+    descend(l, scale_rhs(l), reduce_rhs(l), [l, p = direction_, q = change_](Index i) {
+      l.rhs[A][i] -= product<A>(l, l.field, i);
+      l.rhs[B][i] -= product<B>(l, l.field, i);
+      for (Plane plane : {p[A], p[B], q[A], q[B]}) plane[i].setZero();
     });
-    coarsen(&l);
-    reduce_rhs(l);
-    l.for_each([&](Index i) {
-      l.rhs[A][i] -= product<A>(field_, i);
-      l.rhs[B][i] -= product<B>(field_, i);
-      l.guess[B][i] = l.rhs[B][i] * l.inverse[B][i];
-      for (Kind kind : {A, B}) direction_[kind][i].setZero();
-    });
-    return norm;
+    descend_coarse_grids();
   }
 
-  // Takes one step, and returns its largest size relative to the field. The residual is `rhs`.
+  // Takes one step, and returns its largest size relative to the field.
   float step() {
     const Level& l = levels_[0];
-    const float energy = cycle(&l);
-    if (energy == 0) return 0;
-    const float beta = energy / energy_;
+    ascend_coarse_grids();
+    const Pair response = l.guess;  // the matrix times `solution`
+    const Tally products = ascend(l, [=](Index i, Tally& tally) {
+      const Pack at_a = product<A>(l, l.solution, i), at_b = product<B>(l, l.solution, i);
+      tally.first_sum += l.solution[A][i] * l.rhs[A][i] + l.solution[B][i] * l.rhs[B][i];
+      tally.second_sum += l.solution[A][i] * at_a + l.solution[B][i] * at_b;
+      response[A][i] = at_a;
+      response[B][i] = at_b;
+    });
+    const float energy = products.first_sum.sum();
+    const float beta = energy_ > 0 ? energy / energy_ : 0;
+    curvature_ = products.second_sum.sum() - beta * beta * curvature_;
     energy_ = energy;
-    l.for_each([&](Index i) {
-      for (Kind kind : {A, B}) {
-        direction_[kind][i] = l.solution[kind][i] + beta * direction_[kind][i];
+    const float alpha = energy == 0 ? 0 : energy / curvature_;
+
+    const Tally moved = descend(l, [=, p = direction_, q = change_](Index i, Tally& tally) {
+      ANYLIGHT_UNROLL
+      for (int kind = A; kind <= B; ++kind) {
+        const Pack direction = l.solution[kind][i] + beta * p[kind][i];
+        const Pack change = response[kind][i] + beta * q[kind][i];
+        const Pack field = l.field[kind][i] + alpha * direction;
+        const Pack residual = l.rhs[kind][i] - alpha * change;
+        p[kind][i] = direction;
+        q[kind][i] = change;
+        l.field[kind][i] = field;
+        l.rhs[kind][i] = residual;
+        tally.first_sum += residual.square();
+        tally.largest = tally.largest.max(direction.abs() / field.max(1.f));
       }
     });
-    const Quad& change = l.solution;
-    const float alpha = energy / l.sum([&](Index i) -> Pack {
-      change[A][i] = product<A>(direction_, i);
-      change[B][i] = product<B>(direction_, i);
-      return direction_[A][i] * change[A][i] + direction_[B][i] * change[B][i];
-    });
-    return l.largest([&](Index i) -> Pack {
-      Pack size = Pack::Zero();
-      for (Kind kind : {A, B}) {
-        const Pack move = alpha * direction_[kind][i];
-        field_[kind][i] += move;
-        l.rhs[kind][i] -= alpha * change[kind][i];
-        size = size.max(move.abs() / field_[kind][i].max(1.f));
-      }
-      l.guess[B][i] = l.rhs[B][i] * l.inverse[B][i];
-      return size;
-    });
+    residual_ = std::sqrt(moved.first_sum.sum()) / image_norm_;
+    descend_coarse_grids();
+    return std::abs(alpha) * moved.largest.maxCoeff();
   }
 
-  float squared_residual() const {
-    const Level& l = levels_[0];
-    return l.sum([&](Index i) -> Pack { return l.rhs[A][i].square() + l.rhs[B][i].square(); });
+  // The relative error that small steps can hide. Bs that hold on to each other much more than to
+  // any A, as on a thin bright line, barely move in a cycle. Their residual over what holds them
+  // says how far they have to go.
+  float hidden_error() const {
+    float error = 0;
+    for (std::size_t n = 0; n + 1 < levels_.size(); ++n) {
+      const Level &l = levels_[n], &next = levels_[n + 1];
+      const Tally found = l.sweep([=](Index i, Tally& tally) {
+        const Pack hold = l.near_sum<B>(l.near, l.field[A], i, kOne) + l.mass[B][i];
+        tally.largest = tally.largest.max(l.rhs[B][i].abs() / (hold * l.field[B][i]).max(1.f));
+      });
+      error = std::max(error, found.largest.maxCoeff());
+      next.split(l.field[A].data, l.stride, next.field, kSame);
+    }
+    return error;
   }
+
+  float residual() const { return residual_; }
 
   void write(float* illumination) const {
     const Level& l = levels_[0];
-    const Quad field = {field_[A], field_[B], l.solution[H], l.solution[V]};
-    back_substitute(l, field);
+    l.sweep(back_substitute(l, l.field));
     // The exact L lies between the least and the greatest I.
-    l.merge(field, illumination, l.nodes.cols,
+    l.merge(l.field, illumination, l.nodes.cols,
             [](float value) { return std::min(std::max(value, 1.f), 256.f) / 256; });
   }
 
  private:
-  // The reduced matrix times x. Taking differences first keeps the mass from being rounded away.
-  template <Kind kKind>
-  Pack product(const Pair& x, Index i) const {
-    const Level& l = levels_[0];
-    const Pack centre = x[kKind][i];
-    const auto drop = [&](const auto& neighbour) -> Pack { return centre - neighbour; };
-    return l.mass[kKind][i] * centre + l.near_sum<kKind>(l.near, x[kKind == A ? B : A], i, drop) +
-           l.far_sum<kKind>(x[kKind], i, drop);
+  void descend_coarse_grids() const {
+    for (std::size_t n = 1; n < levels_.size(); ++n) {
+      const Level &l = levels_[n], &finer = levels_[n - 1];
+      l.split(finer.transfer().data, finer.stride, l.rhs, kSame);
+      descend(l, scale_rhs(l), reduce_rhs(l));
+    }
+  }
+
+  // The last grid is one node, which smoothing alone solves.
+  void ascend_coarse_grids() const {
+    levels_.back().transfer()[0].setZero();
+    for (std::size_t n = levels_.size() - 1; n > 0; --n) {
+      const Level &l = levels_[n], &finer = levels_[n - 1];
+      ascend(l, back_substitute(l, l.solution));
+      l.merge(l.solution, finer.transfer().data, finer.stride, kSame);
+    }
   }
 
   std::vector<Level> levels_;
-  Pair field_, direction_;
-  float energy_ = INFINITY;  // residual . preconditioned residual, at the last step
+  Pair direction_, change_;  // p, and the matrix times p
+  float energy_ = 0;         // residual . preconditioned residual
+  float curvature_ = 0;      // direction . change
+  float image_norm_ = 1, residual_ = 0;
 };
+
+// Both estimates of the error can fall short. These margins kept the true error under 0.7 of the
+// tolerance on thousands of faces, noise fields, checkerboards and line drawings. Each doubling
+// costs a face half a step.
+constexpr float kMovementMargin = 3, kHiddenMargin = 1.5f;
+
+// How far the field may still move: the sum of a geometric series that continues its steps. A step
+// can be short by chance, so the series starts from the most pessimistic of the last five.
+float remaining_movement(const std::vector<float>& steps) {
+  const std::size_t last = steps.size() - 1;
+  if (steps[last] == 0) return 0;
+  const std::size_t span = std::min(std::max<std::size_t>(3, steps.size() / 3), last);
+  const float seen = span ? std::pow(steps[last] / steps[last - span], 1.f / span) : 0.5f;
+  const float rate = std::clamp(seen, 0.2f, 0.99f);
+  float size = 0;
+  for (std::size_t n = last < 4 ? 0 : last - 4; n <= last; ++n)
+    size = std::max(steps[n], size * rate);
+  return size * rate / (1 - rate);
+}
 
 }  // namespace
 }  // namespace multigrid
 
 Index multigrid_scratch_size(GridShape shape) {
   multigrid::Arena counter(nullptr);
-  const multigrid::Solver solver(multigrid::upright(shape), counter);
+  const multigrid::Solver solver(shape, counter);
   return counter.used() + kPack;
 }
 
 MultigridSummary estimate_illumination(ConstImage image, const MultigridOptions& options,
                                        Image illumination, float* scratch) {
+  using namespace multigrid;
   const FlushToZero flush;
   const auto misalignment = reinterpret_cast<std::uintptr_t>(scratch) / sizeof(float) % kPack;
-  multigrid::Arena arena(scratch + kPack - misalignment);
-  multigrid::Solver solver(multigrid::upright(image.shape()), arena);
-  const float norm = solver.start(image.data, options.smoothness);
+  Arena arena(scratch + kPack - misalignment);
+  Solver solver(image.shape(), arena);
+  solver.start(image.data, options.smoothness);
+
   MultigridSummary summary;
+  std::vector<float> steps;
   while (!summary.converged && summary.iterations < options.max_iterations) {
     ++summary.iterations;
-    summary.error = solver.step();
-    summary.converged = summary.error <= options.tolerance;
+    steps.push_back(solver.step());
+    summary.error = kMovementMargin * remaining_movement(steps);
+    if (summary.error <= options.tolerance) {
+      summary.error = std::max(summary.error, kHiddenMargin * solver.hidden_error());
+    }
+    summary.converged = summary.error <= options.tolerance && std::isfinite(solver.residual());
   }
-  summary.residual = std::sqrt(solver.squared_residual() / norm);
+  summary.residual = solver.residual();
   solver.write(illumination.data);
   return summary;
 }

@@ -12,15 +12,7 @@
 #include <algorithm>
 #include <array>
 
-#include "anylight/threads.hpp"
-#include "eigen.hpp"
-#include "flush_to_zero.hpp"
-
-#ifdef __GNUC__
-#define ANYLIGHT_FLATTEN __attribute__((flatten))
-#else
-#define ANYLIGHT_FLATTEN
-#endif
+#include "multigrid_sweep.hpp"
 
 namespace anylight::multigrid {
 
@@ -29,9 +21,6 @@ enum Corner { NW, NE, SW, SE };
 
 // Added to a divisor that is zero outside the grid.
 inline constexpr float kTiny = 1e-18f;
-
-// Cells in one thread's task: more hides the cost of waking a thread, fewer shares smaller images.
-inline constexpr Index kTaskCells = 1 << 16;
 
 // One number a cell, with a margin of zeros at each end that is wider than a row.
 struct Plane {
@@ -77,17 +66,23 @@ struct Level {
 
   GridShape nodes;
   GridShape cells;  // those that hold a node: the shape of the next grid
-  Index stride;     // cells from one row to the next; every row ends with a node outside the grid
+  Index stride;     // cells from one row to the next
   Index size;       // cells in a plane, in whole packs
+  Sweep sweep;
 
   Quad east, south;          // each node's edges
   Quad mass;                 // for A and B, that of the reduced system once it is formed
-  Quad inverse;              // of the diagonal; for A and B, damped
+  Quad inverse;              // of the diagonal; for B, times kDamping
   Quad near;                 // from a B to the A at each Corner
   Pair far_east, far_south;  // from an A to the next A, and a B to the next B
   Quad share;                // how much of the A at each Corner a B follows: the interpolation
   Quad rhs, solution;
   Pair guess;
+  Quad field;  // L so far. Below the finest grid it is a sample, to make errors relative
+
+  // Two planes that are free until `solution` is written.
+  Plane transfer() const { return solution[A]; }   // to the next grid and back
+  Plane left_at_b() const { return solution[B]; }  // the residual after smoothing
 
   // Sums over the neighbours of the pack of nodes at cell i: weight x term(the neighbour's value).
   // clang-format off
@@ -120,38 +115,6 @@ struct Level {
   }
   // clang-format on
 
-  Index tasks() const { return (size + kTaskCells - 1) / kTaskCells; }
-
-  // Calls body(i) for each pack of cells.
-  template <typename Body>
-  void for_each(const Body& body) const {
-    run([&](Index, Index begin, Index end) ANYLIGHT_FLATTEN {
-      for (Index i = begin; i < end; i += kPack) body(i);
-    });
-  }
-
-  // Folds what body(i) returns, a Pack, in an order that does not depend on the threads.
-  template <typename Fold, typename Body>
-  Pack fold(const Fold& combine, const Body& body) const {
-    AlignedVector<Pack> parts(tasks());
-    run([&](Index task, Index begin, Index end) ANYLIGHT_FLATTEN {
-      Pack part = Pack::Zero();
-      for (Index i = begin; i < end; i += kPack) part = combine(part, body(i));
-      parts[task] = part;
-    });
-    Pack whole = Pack::Zero();
-    for (const Pack& part : parts) whole = combine(whole, part);
-    return whole;
-  }
-  template <typename Body>
-  float sum(const Body& body) const {
-    return fold([](const Pack& a, const Pack& b) -> Pack { return a + b; }, body).sum();
-  }
-  template <typename Body>
-  float largest(const Body& body) const {
-    return fold([](const Pack& a, const Pack& b) -> Pack { return a.max(b); }, body).maxCoeff();
-  }
-
   // Deals the nodes of a row-major grid, `pitch` floats a row, out to the planes of their kinds.
   template <typename Convert>
   void split(const float* grid, Index pitch, const Quad& planes, Convert convert) const {
@@ -168,8 +131,10 @@ struct Level {
         even[x] = convert(row[2 * x]);
         odd[x] = convert(row[2 * x + 1]);
       }
-      even[pairs] = nodes.cols % 2 ? convert(row[2 * pairs]) : 0;
-      odd[pairs] = 0;
+      if (nodes.cols % 2) {
+        even[pairs] = convert(row[2 * pairs]);
+        odd[pairs] = 0;
+      }
     });
     for (Plane plane : planes) std::fill(plane.data + cells.rows * stride, plane.data + size, 0.f);
   }
@@ -192,24 +157,11 @@ struct Level {
   }
 
  private:
-  template <typename Task>
-  void run(const Task& task) const {
-    if (tasks() == 1) return task(0, 0, size);
-    parallel_for(tasks(), [&](Index index) {
-      const FlushToZero flush;
-      const auto start = [&](Index n) { return size / kPack * n / tasks() * kPack; };
-      task(index, start(index), start(index + 1));
-    });
-  }
-
   template <typename Body>
   void for_each_row(const Body& body) const {
-    run([&](Index task, Index, Index) ANYLIGHT_FLATTEN {
-      const Index end = cells.rows * (task + 1) / tasks();
-      for (Index y = cells.rows * task / tasks(); y < end; ++y) {
-        body(2 * y, A, H);
-        body(2 * y + 1, V, B);
-      }
+    sweep.for_rows(cells.rows, [&](Index y) {
+      body(2 * y, A, H);
+      body(2 * y + 1, V, B);
     });
   }
 };
@@ -217,24 +169,16 @@ struct Level {
 // The usual `term` and `convert`.
 inline constexpr auto kSame = [](const auto& value) { return value; };
 
-// In the functions below, `level` points into an array of ever coarser grids that ends with one of
-// a single cell.
+inline constexpr auto kOne = [](const auto&) { return 1.f; };
 
-// Forms the reduced system of this grid from its edges and masses, and then the coarser grids.
-void coarsen(const Level* level);
+// Forms the grid's reduced system and interpolation from its edges and masses.
+void form_reduced_system(const Level& level);
 
-// Adds to `rhs` at A and B what the elimination of H and V moves there.
-void reduce_rhs(const Level& level);
+// Then forms the edges and masses of the next grid.
+void form_next_grid(const Level& level, const Level& next);
 
-// Solves the reduced system roughly, from `rhs` to `solution`: a symmetric positive definite map.
-// It starts from the first half sweep, guess[B] = rhs[B] x inverse[B]. Returns rhs . solution.
-float cycle(const Level* level);
-
-// Completes `solution` at H and V.
-void back_substitute(const Level& level, const Quad& solution);
-
-// The share of a full step that a smoothing sweep takes. Nodes of one kind move at once, so with 1
-// two that are tied by a strong far edge would swap their errors for ever.
+// The share of a full step that smoothing takes at B. All Bs move at once, so with 1 two that are
+// tied by a strong far edge would swap their errors for ever. Two such As are the next grid's job.
 inline constexpr float kDamping = 0.95f;
 
 }  // namespace anylight::multigrid
