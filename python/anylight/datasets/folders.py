@@ -31,7 +31,7 @@ def existing_folder(path: str | os.PathLike[str]) -> Path:
     return root
 
 
-def natural_order(path: Path) -> list[str | int]:
+def natural_order(text: str | Path) -> list[str | int]:
     """A sort key that puts ``2.png`` before ``10.png``."""
-    pieces = re.split(r"([0-9]+)", path.as_posix())
+    pieces = re.split(r"([0-9]+)", str(text))
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]

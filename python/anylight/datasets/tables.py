@@ -55,6 +55,17 @@ class Row:
         return (root or self.file.parent) / self[column].replace("\\", "/")
 
 
+@dataclass(frozen=True)
+class Header:
+    """A table's header line."""
+
+    delimiter: str
+    line: int
+    cells: list[str]
+    columns: list[str]
+    """The column that each cell names, or an empty string."""
+
+
 def read_table(
     path: str | os.PathLike[str],
     required: Sequence[str],
@@ -73,19 +84,10 @@ def read_table(
     file = Path(path)
     text = _read_text(file)
     columns = [*required, *optional]
-    known = {_plain(heading): column for heading, column in (aliases or {}).items()}
-    known |= {_plain(column): column for column in columns}
-
-    for delimiter in DELIMITERS:
-        lines = _lines(file, text, delimiter)
-        for line, cells in islice(lines, _HEADER_ROWS):
-            header = _header(cells, known)
-            if set(required) <= set(header):
-                for column in columns:
-                    if header.count(column) > 1:
-                        raise Row(file, line, {}).error(f"two columns give the {column}. Keep one.")
-                body = (entry for entry in lines if entry[1] != cells)
-                return _rows(file, body, header, required)
+    if header := find_header(file, text, required, optional, aliases):
+        lines = _lines(file, text, header.delimiter)
+        body = ((n, cells) for n, cells in lines if n > header.line and cells != header.cells)
+        return _rows(file, body, header.columns, required)
     for delimiter in DELIMITERS:
         _, first = next(_lines(file, text, delimiter), (0, []))
         if is_data and len(first) >= len(required) and is_data(first):
@@ -94,6 +96,28 @@ def read_table(
         f"{file}: found no header. Start the file with a line that names its columns: "
         f"{','.join(required)}"
     )
+
+
+def find_header(
+    file: Path,
+    text: str,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    aliases: Mapping[str, str] | None = None,
+) -> Header | None:
+    """Find the separator and the line that name all ``required`` columns, in a file's text."""
+    columns = [*required, *optional]
+    known = {_plain(heading): column for heading, column in (aliases or {}).items()}
+    known |= {_plain(column): column for column in columns}
+    for delimiter in DELIMITERS:
+        for line, cells in islice(_lines(file, text, delimiter), _HEADER_ROWS):
+            found = _header(cells, known)
+            if set(required) <= set(found):
+                for column in columns:
+                    if found.count(column) > 1:
+                        raise Row(file, line, {}).error(f"two columns give the {column}. Keep one.")
+                return Header(delimiter, line, cells, found)
+    return None
 
 
 def _read_text(file: Path) -> str:

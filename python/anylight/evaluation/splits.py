@@ -1,0 +1,97 @@
+"""Each kind of data set's own gallery and probes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from anylight.datasets import Dataset, Sample
+from anylight.datasets.folders import natural_order
+from anylight.datasets.lists import GROUPS
+from anylight.errors import InputError
+from anylight.evaluation.plans import ALL, Comparison, Trial
+
+FRONTAL_LAMP = "A+000E+00"
+# The image by which each database enrols a person. Other data enrol each person's first.
+_ENROLLED_BY = {"yaleb": FRONTAL_LAMP, "orl": "1", "yalea": "normal"}
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """A gallery and its probes."""
+
+    references: Sequence[Sample]
+    probes: Sequence[Sample]
+    group: str = ""
+
+    def __post_init__(self) -> None:
+        where = f" of the group {self.group}" if self.group else ""
+        people = {sample.name for sample in self.references}
+        if not people:
+            raise InputError(f"the data{where} hold none of the images that this protocol enrols.")
+        if not self.probes:
+            raise InputError(
+                f"the data{where} hold no probes. Each person needs an image to enrol and others "
+                "to test: give one sub-folder a person, or a list with gallery and probe roles."
+            )
+        if not any(probe.name in people for probe in self.probes):
+            raise InputError(f"no probe{where} has a name that is in the gallery. Check the names.")
+
+    def against(self, galleries: Sequence[Sequence[int]] | None = None) -> Comparison:
+        """Search for every probe in each gallery (by default, the whole), a row a subset."""
+        rows: dict[str, list[int]] = {}
+        for index, probe in enumerate(self.probes):
+            subset = f"subset {probe.subset}" if probe.subset.isdigit() else probe.subset
+            rows.setdefault(f"{self.group} {subset}".strip() or ALL, []).append(index)
+        if ALL in rows and len(rows) > 1:
+            rows["no subset"] = rows.pop(ALL)
+        trials = [
+            Trial(label, rows[label], gallery)
+            for label in sorted(rows, key=natural_order)
+            for gallery in galleries or [range(len(self.references))]
+        ]
+        return Comparison(self.probes, self.references, trials, self.group)
+
+
+def splits(data: Dataset) -> list[Split]:
+    """Return the gallery and the probes: one pair, or one for each group of a list."""
+    if has_roles(data):
+        return _by_roles(data)
+    if data.name in _ENROLLED_BY:
+        references = list(data.select(conditions=_ENROLLED_BY[data.name]))
+    else:
+        first = {sample.name: sample for sample in reversed(data.samples)}
+        references = [first[name] for name in data.people]
+    enrolled = set(references)
+    # Yale B's subset 1 is lit much as its gallery is, and by custom is not tested.
+    probes = [
+        sample
+        for sample in data
+        if sample not in enrolled and not (data.name == "yaleb" and sample.subset == "1")
+    ]
+    return [Split(references, probes)]
+
+
+def has_roles(data: Dataset) -> bool:
+    return any(sample.role for sample in data)
+
+
+def _by_roles(data: Dataset) -> list[Split]:
+    tested = data.select(lambda sample: sample.role != "train")
+    groups = {sample.group for sample in tested}
+    for sample in tested:
+        if sample.role not in ("gallery", "probe"):
+            raise InputError(
+                f"{sample.key}: its role is {sample.role!r}, and must be gallery, probe or train."
+            )
+        if groups != {""} and sample.group not in GROUPS:
+            raise InputError(
+                f"{sample.key}: its group is {sample.group!r}, and must be dev or eval. For rows "
+                "of your own in the report, call the column subset."
+            )
+    return [
+        Split(
+            [sample for sample in tested if (sample.role, sample.group) == ("gallery", group)],
+            [sample for sample in tested if (sample.role, sample.group) == ("probe", group)],
+            group,
+        )
+        for group in sorted(groups or {""})
+    ]

@@ -1,0 +1,112 @@
+"""Bootstrap confidence intervals that resample people, since one person's images fail together."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from anylight.errors import InputError
+from anylight.metrics.checks import Floats, as_scores, check_rate
+from anylight.metrics.verification import det
+
+Interval = tuple[float, float]
+
+RESAMPLES = 1000
+# More people than this are dealt into this many groups, which are resampled whole: time and
+# memory stay bounded, and the variance that is estimated is the same.
+MAX_GROUPS = 1000
+# Thresholds among which each resample chooses: more are finer and slower.
+_THRESHOLDS = 1024
+_CHUNK = 1 << 20
+
+
+def rate_interval(
+    hits: ArrayLike,
+    people: ArrayLike,
+    *,
+    weights: ArrayLike | None = None,
+    level: float = 0.95,
+    seed: int = 0,
+) -> Interval:
+    """Return the interval of the mean of ``hits``, where ``people`` says whose each one is."""
+    values = as_scores(hits, "hits")
+    (groups,), count = _groups((values, people))
+    shares = np.ones(values.size) if weights is None else np.ravel(weights)
+    draws = _draws(count, seed)
+    totals = draws @ np.bincount(groups, shares, count)
+    return _percentiles(draws @ np.bincount(groups, values.ravel() * shares, count) / totals, level)
+
+
+def verification_intervals(
+    genuine: ArrayLike,
+    impostor: ArrayLike,
+    genuine_people: ArrayLike,
+    impostor_people: ArrayLike,
+    far: float = 0.001,
+    *,
+    level: float = 0.95,
+    seed: int = 0,
+) -> tuple[Interval, Interval]:
+    """Return the intervals of the equal error rate and of the true-accept rate at ``far``.
+
+    The people are those in the probes. Each resample sets its own thresholds.
+    """
+    check_rate(far)
+    true, false = as_scores(genuine, "genuine"), as_scores(impostor, "impostor")
+    (true_groups, false_groups), count = _groups((true, genuine_people), (false, impostor_people))
+    thresholds = det(true, false, points=_THRESHOLDS)[2][::-1].copy()
+    draws = _draws(count, seed)
+    true_below = draws @ _below(true.ravel(), true_groups, count, thresholds)
+    false_below = draws @ _below(false.ravel(), false_groups, count, thresholds)
+    usable = (true_below[:, -1] > 0) & (false_below[:, -1] > 0)
+    frr = true_below[usable] / true_below[usable, -1:]
+    accepted = 1 - false_below[usable] / false_below[usable, -1:]
+    resample = np.arange(len(frr))
+    closest = np.abs(frr - accepted).argmin(axis=1)
+    first_allowed = (accepted <= far + 1e-12).argmax(axis=1)
+    return (
+        _percentiles((frr + accepted)[resample, closest] / 2, level),
+        _percentiles(1 - frr[resample, first_allowed], level),
+    )
+
+
+def _groups(*parts: tuple[Floats, ArrayLike]) -> tuple[list[NDArray[np.int16]], int]:
+    """Number the people of each part alike, from 0 to the count returned."""
+    labels = [np.ravel(people) for _, people in parts]
+    for (values, _), people in zip(parts, labels, strict=True):
+        if people.size != values.size:
+            raise InputError(f"there are {values.size} values and {people.size} people for them.")
+    # Scores come in runs of one person, and looking up only the runs is many times quicker.
+    starts = [np.flatnonzero(np.r_[True, people[1:] != people[:-1]]) for people in labels]
+    names = np.unique(np.concatenate([p[at] for p, at in zip(labels, starts, strict=True)]))
+    if len(names) < 2:
+        raise InputError("the scores are of one person, and an interval needs at least two.")
+    groups = [
+        (np.searchsorted(names, people[at]) % MAX_GROUPS)
+        .astype(np.int16)
+        .repeat(np.diff(at, append=people.size))
+        for people, at in zip(labels, starts, strict=True)
+    ]
+    return groups, min(len(names), MAX_GROUPS)
+
+
+def _draws(count: int, seed: int) -> Floats:
+    """Return how often each resample draws each group."""
+    rng = np.random.default_rng(seed)
+    return rng.multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(np.float64)
+
+
+def _below(scores: Floats, groups: NDArray[np.int16], count: int, thresholds: Floats) -> Floats:
+    """Count each group's scores under each threshold. The last threshold is infinite."""
+    counts = np.zeros(count * len(thresholds))
+    for start in range(0, len(scores), _CHUNK):
+        part = slice(start, start + _CHUNK)
+        bins = np.searchsorted(thresholds, scores[part], "right")
+        cells = groups[part].astype(np.intp) * len(thresholds) + bins
+        counts += np.bincount(cells, minlength=len(counts))
+    return counts.reshape(count, -1).cumsum(axis=1)
+
+
+def _percentiles(values: Floats, level: float) -> Interval:
+    if not 0 < level < 1:
+        raise InputError(f"level is {level!r}, and must lie between 0 and 1, such as 0.95.")
+    low, high = np.quantile(values, [(1 - level) / 2, (1 + level) / 2])
+    return float(low), float(high)
