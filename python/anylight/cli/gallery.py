@@ -61,7 +61,7 @@ def info(gallery: GalleryFile, format: options.OutputFormat = Format.TABLE) -> N
 @app.command()
 def remove(
     gallery: GalleryFile,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...")] = None,
+    names: Annotated[list[str] | None, typer.Argument(help="The people to erase.")] = None,
     image: Annotated[
         list[int] | None, typer.Option(metavar="ID", help="One image, from list --images.")
     ] = None,

@@ -11,10 +11,8 @@ from anylight.errors import InputError
 if TYPE_CHECKING:
     from anylight.gallery import Gallery
 
-GalleryFile = Annotated[Path, typer.Argument(metavar="GALLERY", help="The gallery file.")]
-Paths = Annotated[
-    list[Path], typer.Argument(metavar="PATH...", help="Images, folders or path,name CSV files.")
-]
+GalleryFile = Annotated[Path, typer.Argument(help="The gallery file.")]
+Paths = Annotated[list[Path], typer.Argument(help="Images, folders or path,name CSV files.")]
 Cropped = Annotated[
     bool | None,
     typer.Option(
