@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from anylight.matchers.turbo_hmm.features import encode, decode
+from anylight.matchers.turbo_hmm.features import decode, encode
 from anylight.matchers.turbo_hmm.pairs import Pairs
 from anylight.matchers.turbo_hmm.parameters import Parameters
 from reference.turbo_hmm import steps_matrix
@@ -29,7 +29,10 @@ def draw(model, count, *, light, contrast=0.1, seed=1):
     templates = encode(rng.normal(0.2, contrast, (count, 4 * rows + 1, 4 * cols + 1, dims)))
     shifts = rng.integers(-2, 3, (count, 2))
     queries = np.array(
-        [cells[2 + y :: 4, 2 + x :: 4][:rows, :cols] for cells, (y, x) in zip(decode(templates), shifts, strict=True)]
+        [
+            cells[2 + y :: 4, 2 + x :: 4][:rows, :cols]
+            for cells, (y, x) in zip(decode(templates), shifts, strict=True)
+        ]
     )
     chosen = (rng.random((count, rows, cols, 1)) > model.weights.cumsum(-1)[..., :-1]).sum(-1)
     gaussians = (*np.indices((rows, cols)), chosen)

@@ -22,7 +22,9 @@ METHODS = list(QUICK)
 
 def shots(people, each, warp=1.0, name="rendered"):
     samples = [
-        Sample(render_face(person, seed=shot if warp else 0, warp=warp, shape=(96, 84)), f"p{person}")
+        Sample(
+            render_face(person, seed=shot if warp else 0, warp=warp, shape=(96, 84)), f"p{person}"
+        )
         for person in people
         for shot in range(each)
     ]
@@ -35,8 +37,8 @@ def data():
 
 
 @pytest.fixture(scope="module", params=METHODS)
-def trained(request, data):
-    return anylight.train(data, request.param, **QUICK[request.param])
+def trained(request):
+    return anylight.train(shots(range(10, 24), 2), request.param, **QUICK[request.param])
 
 
 def scores(matcher, people, **options):
@@ -50,7 +52,7 @@ def test_a_trained_matcher_knows_people_that_it_never_saw(trained):
 
 
 def test_a_model_records_whom_it_was_trained_on(trained):
-    people = [f"p{person}" for person in range(6)]
+    people = [f"p{person}" for person in range(10, 24)]
     expected = {"dataset": "rendered", "people": people, "light": "generated"}
     assert trained.to_model().options["trained_on"] == expected
 
@@ -107,7 +109,9 @@ def test_training_takes_a_folder_and_a_normaliser(data, tmp_path):
         seen.append(crop)
         return np.sqrt(crop)
 
-    matcher = anylight.train(tmp_path, cropped=True, normalize=root, light=None, **QUICK["turbo-hmm"])
+    matcher = anylight.train(
+        tmp_path, cropped=True, normalize=root, light=None, **QUICK["turbo-hmm"]
+    )
     assert len(seen) >= len(data) and matcher.features.normalized
     assert scores(matcher, range(6, 9), normalize=root).argmax(axis=1).tolist() == [0, 1, 2]
 

@@ -49,7 +49,9 @@ def banded(rows, cols):
         band = np.zeros((rows + 1, cols, rows), np.float32)
         band[1, :, :-1] = band[rows, :-1] = -1
         band = np.asfortranarray(band.reshape(rows + 1, -1))
-        band[0] = weight.ravel() - band[1] - band[rows] - np.roll(band[1], 1) - np.roll(band[rows], rows)
+        band[0] = (
+            weight.ravel() - band[1] - band[rows] - np.roll(band[1], 1) - np.roll(band[rows], rows)
+        )
         systems.append((band, (weight * values).ravel()))
 
     def lapack():
@@ -122,7 +124,10 @@ class NumpyModel:
         windows = sliding_window_view(cells, (5, 5), (0, 1))[::4, ::4].transpose(0, 1, 2, 4, 5, 3)
         errors = decode(probe)[..., None, None, None] - windows
         errors = errors.reshape(SIDE**2, -1, 25, len(templates))
-        residual, precision = errors[:, :, 12] - self.overall[0][..., None], self.overall[1][..., None]
+        residual, precision = (
+            errors[:, :, 12] - self.overall[0][..., None],
+            self.overall[1][..., None],
+        )
         sites = np.arange(SIDE**2)[:, None]
         for iteration in range(3):
             field = self.illumination(residual, precision * (1 if iteration else 0.02))
@@ -138,16 +143,25 @@ class NumpyModel:
             if iteration < 2:
                 shift = posterior.argmax(2).reshape(SIDE**2, -1)
                 lanes = np.arange(len(templates))
-                best = densities.reshape(SIDE**2, -1, 25, len(lanes))[sites, :, shift, lanes].argmax(2)
-                residual = (errors[sites, :, shift, lanes] - self.offsets[sites, best]).swapaxes(1, 2)
+                best = densities.reshape(SIDE**2, -1, 25, len(lanes))[
+                    sites, :, shift, lanes
+                ].argmax(2)
+                residual = (errors[sites, :, shift, lanes] - self.offsets[sites, best]).swapaxes(
+                    1, 2
+                )
                 precision = self.precisions[sites, best].swapaxes(1, 2)
         field = field.reshape(SIDE, SIDE, *field.shape[1:])
         steps = sum((np.diff(field, axis=axis) ** 2).sum((0, 1)) for axis in (0, 1))
-        return ((posterior * emissions).sum((0, 1, 2)) - 0.5 * (steps / self.s2).sum(0)) / probe.size
+        return (
+            (posterior * emissions).sum((0, 1, 2)) - 0.5 * (steps / self.s2).sum(0)
+        ) / probe.size
 
     def shifts(self, log_emissions):
         belief = np.exp((log_emissions - log_emissions.max(2, keepdims=True)).clip(-80))
-        for chains, edges in (belief.swapaxes(0, 1), self.edges[0].swapaxes(0, 1)), (belief, self.edges[1]):
+        for chains, edges in (
+            (belief.swapaxes(0, 1), self.edges[0].swapaxes(0, 1)),
+            (belief, self.edges[1]),
+        ):
             alpha, beta = np.ones((2, *chains.shape), np.float32)
             for i in range(SIDE - 1):
                 ahead, behind = chains[i] * alpha[i], chains[-1 - i] * beta[-1 - i]
@@ -162,7 +176,7 @@ class NumpyModel:
         band = np.zeros((count + SIDE, SIDE + 1, *residual.shape[1:]), np.float32)
         for i in range(count):
             y, x = divmod(i, SIDE)
-            band[i, 0] = weight[i] + (0 < x) + (x < SIDE - 1) + (0 < y) + (y < SIDE - 1)
+            band[i, 0] = weight[i] + (x > 0) + (x < SIDE - 1) + (y > 0) + (y < SIDE - 1)
             band[i, 1], band[i, SIDE] = -(x < SIDE - 1), -(y < SIDE - 1)
         field = np.zeros_like(band[:, 0])
         field[:count] = weight * residual

@@ -46,8 +46,14 @@ void turbo_hmm_score(benchmark::State& state, FieldMethod method) {
   const Eigen::ArrayXf variances = 0.02f + 0.1f * offsets;
   const std::vector<float> taps(4 * sites * 5, 0.2f), s2(kDims, 0.005f);
   const TurboHmmOptions options{3, 1, {method}};
-  const TurboHmm model({shape, kComponents, 1e-4f, weights.data(), offsets.data(), variances.data(),
-                        {taps.data(), 2}, s2.data()},
+  const TurboHmm model({shape,
+                        kComponents,
+                        1e-4f,
+                        weights.data(),
+                        offsets.data(),
+                        variances.data(),
+                        {taps.data(), 2},
+                        s2.data()},
                        options);
   const Index size = shape.cells().size() * kDims;
   const Eigen::ArrayX<FeatureCode> codes =
@@ -58,7 +64,8 @@ void turbo_hmm_score(benchmark::State& state, FieldMethod method) {
     benchmark::ClobberMemory();
   }
   state.SetItemsProcessed(state.iterations() * count);
-  // Two multiply-adds for each dimension of a Gaussian, and about 16 operations for its exponential.
+  // Two multiply-adds for each dimension of a Gaussian, and about 16 operations for its
+  // exponential.
   const double emission_flops = sites * kShifts * kComponents * (4.0 * kDims + 16);
   report_share(state, options.iterations * (emission_flops + banded_flops(shape.sites)) * count,
                static_cast<double>(count * size));

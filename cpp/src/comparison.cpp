@@ -5,9 +5,9 @@
 namespace anylight {
 namespace {
 
-// The marginal likelihood is nearly a parabola in log s^2. It is sampled this far to each side, and
-// one step goes at most twice as far.
-constexpr float kProbeStep = 1.0f;
+// In log s^2: how far to each side the marginal likelihood is sampled for a Newton step, and the
+// longest step. The curve is lopsided, so wider samples would bias the result.
+constexpr float kProbeStep = 0.4f, kLongestStep = 2.0f;
 
 // The first field is found before any shift, under this share of S. With all of it, the field would
 // take up what a shift should explain, and the shifts would then stay at zero.
@@ -130,7 +130,7 @@ void Comparison::adapt_scale() {
   }
   const Pack slope = 0.5f * (values[2] - values[0]);
   const Pack curvature = (2.0f * values[1] - values[0] - values[2]).max(1e-3f);
-  log_scale_ += kProbeStep * (slope / curvature).max(-2.0f).min(2.0f);
+  log_scale_ += (kProbeStep * slope / curvature).max(-kLongestStep).min(kLongestStep);
 }
 
 // What integrating one dimension's field out adds to the log density at its peak. It holds the

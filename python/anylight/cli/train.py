@@ -39,7 +39,7 @@ def train(
         str | None, typer.Option(help="GB, L-GB (turbo-hmm's default) or LM-GB (the others').")
     ] = None,
     components: Annotated[
-        int | None, typer.Option(help="Gaussians in a mixture (8), or principal components (200).")
+        int | None, typer.Option(help="Gaussians in a mixture (8), or principal components (400).")
     ] = None,
     variant: Annotated[
         str | None,

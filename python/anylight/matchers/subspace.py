@@ -49,9 +49,13 @@ class Subspace(BuiltinMatcher):
         if mean.shape != (_LENGTH,) or basis.shape[1:] != (_LENGTH,):
             raise InputError(f"the mean, and each row of the basis, must have {_LENGTH} numbers")
         check_count("the number of components", len(basis), 1, MAX_COMPONENTS)
-        self.mean, self.basis = (a.astype(np.float32, casting="same_kind") for a in (mean, basis))
-        if not all(np.abs(array).max() <= 1e6 for array in (self.mean, self.basis)):
-            raise InputError("the mean and the basis must lie from -1e6 to 1e6")
+        if not all(
+            array.dtype.kind == "f" and np.abs(array).max() <= 100 for array in (mean, basis)
+        ):
+            raise InputError("the mean and the basis must be floats from -100 to 100")
+        self.mean = mean.astype(np.float32)
+        # A model file keeps the basis in half precision, which 8-bit templates cannot tell from full.
+        self.basis = basis.astype(np.float16).astype(np.float32)
         self.features = features
         self.trained_on = trained_on
 
@@ -61,7 +65,7 @@ class Subspace(BuiltinMatcher):
         examples: Examples,
         *,
         features: FeatureKind = "LM-GB",
-        components: int = 200,
+        components: int = 400,
         seed: int = 0,
         progress: bool = False,
         trained_on: Mapping[str, Any] | None = None,
@@ -83,8 +87,8 @@ class Subspace(BuiltinMatcher):
         projected = pca.fit_transform(vectors)
         kept = pca.explained_variance_ > _MIN_VARIANCE_SHARE * pca.explained_variance_[0]
         mixing = cls._directions(projected[:, kept].astype(np.float64), examples.people)
-        basis = (mixing / np.abs(mixing).max()).astype(np.float32) @ pca.components_[kept]
-        return cls(pca.mean_, basis, extractor, trained_on)
+        basis = mixing.astype(np.float32) @ pca.components_[kept]
+        return cls(pca.mean_, basis / np.abs(basis).max(), extractor, trained_on)
 
     @staticmethod
     @abstractmethod
@@ -110,7 +114,9 @@ class Subspace(BuiltinMatcher):
 
     def to_model(self) -> Model:
         options = {"features": asdict(self.features), "trained_on": self.trained_on}
-        return Model(self.method, options, {"mean": self.mean, "basis": self.basis})
+        return Model(
+            self.method, options, {"mean": self.mean, "basis": self.basis.astype(np.float16)}
+        )
 
     @classmethod
     def from_model(cls, model: Model) -> Self:

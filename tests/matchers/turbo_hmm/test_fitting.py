@@ -52,7 +52,8 @@ def test_the_logged_likelihood_rises_at_every_step_between_splits(steady_fit):
 @pytest.mark.parametrize("variant", ["viterbi", "forward-backward"])
 def test_the_default_estimate_recovers_s(steady_fit, lit_pairs, variant):
     found = fit_s2(steady_fit[0], lit_pairs, Recipe(variant=variant))
-    np.testing.assert_allclose(found.s2, TRUTH.s2, rtol=0.25)
+    # Where the wrong Gaussian is chosen, a little of the noise passes for light.
+    np.testing.assert_allclose(found.s2, TRUTH.s2, rtol=0.1, atol=0.03 * TRUTH.variances.mean())
 
 
 def test_the_papers_rules_fall_short_of_s_and_viterbis_the_most(steady_fit, lit_pairs):
@@ -68,7 +69,7 @@ def test_joint_training_tells_noise_from_light():
     truth = replace(truth, s2=np.geomspace(0.02, 0.04, 8) ** 2)
     pairs, _, _ = draw(truth, 600, light=True)
     found = fit_mixtures(pairs, Recipe(components=1, steps=12), np.random.default_rng(0))
-    np.testing.assert_allclose(found.s2, truth.s2, rtol=0.25)
+    np.testing.assert_allclose(found.s2, truth.s2, rtol=0.12)
     np.testing.assert_allclose(found.variances.mean((0, 1)), truth.variances.mean((0, 1)), rtol=0.1)
 
 

@@ -15,7 +15,9 @@ pytestmark = pytest.mark.native
 
 def slowly(model, pairs, index, **options):
     query, template = pairs.rows[index]
-    return compare(model, decode(pairs.queries[query]), decode(pairs.templates[template]), **options)
+    return compare(
+        model, decode(pairs.queries[query]), decode(pairs.templates[template]), **options
+    )
 
 
 @pytest.mark.parametrize(
@@ -36,8 +38,12 @@ def test_a_comparison_agrees_with_the_slow_one(shape, decoding):
     scores = kernel.score(pairs.queries[0], pairs.templates)
     for score, template in zip(scores, pairs.templates, strict=True):
         expected = compare(
-            model, decode(pairs.queries[0]), decode(template),
-            light=bool(decoding.variant), iterations=decoding.iterations, rounds=decoding.rounds,
+            model,
+            decode(pairs.queries[0]),
+            decode(template),
+            light=bool(decoding.variant),
+            iterations=decoding.iterations,
+            rounds=decoding.rounds,
         )
         shifts, field, evidence = kernel.explain(pairs.queries[0], template)
         assert score == pytest.approx(expected.score, rel=1e-4, abs=1e-2)
@@ -54,7 +60,11 @@ def test_the_training_sums_agree_with_the_slow_ones(variant):
     occupancy = errors = squares = steps = 0
     for index in range(len(pairs)):
         found = slowly(model, pairs, index, light=bool(variant))
-        doubt = np.transpose([f.covariance.diagonal() for f in found.fields]).reshape(3, 4, 1, 4) if variant else 0
+        doubt = (
+            np.transpose([f.covariance.diagonal() for f in found.fields]).reshape(3, 4, 1, 4)
+            if variant
+            else 0
+        )
         occupancy += found.occupancy.sum(2)
         errors += np.einsum("yxsk,yxsd->yxkd", found.occupancy, found.errors)
         squares += np.einsum("yxsk,yxsd->yxkd", found.occupancy, found.errors**2 + doubt)
@@ -106,7 +116,7 @@ def test_adaptation_finds_the_scale_of_s_that_drew_the_pair(factor):
         for found, each in zip(tried, factors, strict=True)
     ]
     nearest = int(np.argmin([np.abs(found.field - field).max() for found in tried]))
-    assert 0 < nearest < 10
+    assert 2 < nearest < 8
     score = kernel.score(pairs.queries[0], pairs.templates)[0]
     assert score == pytest.approx(scores[nearest], abs=1.5)
 
@@ -137,7 +147,8 @@ def test_the_training_sums_do_not_depend_on_the_threads(on_threads):
     model = known_model(2, 3, 2, 4)
     pairs, _, _ = draw(model, 700, light=True)
     one, three = (
-        on_threads(count, lambda: gather(model, Decoding(), pairs, search_s2=True)) for count in (1, 3)
+        on_threads(count, lambda: gather(model, Decoding(), pairs, search_s2=True))
+        for count in (1, 3)
     )
     np.testing.assert_equal(vars(one), vars(three))
 

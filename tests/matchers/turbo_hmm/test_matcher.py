@@ -118,7 +118,13 @@ def test_a_model_with_a_damaged_array_is_refused(tmp_path, name, damage):
 
 @pytest.mark.parametrize(
     "options",
-    [{"decoding": {"iterations": 0}}, {"decoding": {"colour": 1}}, {"features": {"kind": "DCT"}}, {"features": 3}, {"trained_on": "orl"}],
+    [
+        {"decoding": {"iterations": 0}},
+        {"decoding": {"colour": 1}},
+        {"features": {"kind": "DCT"}},
+        {"features": 3},
+        {"trained_on": "orl"},
+    ],
 )
 def test_a_model_with_a_damaged_option_is_refused(tmp_path, options):
     model = MATCHER.to_model()
@@ -147,5 +153,7 @@ def test_templates_of_another_shape_are_refused_and_none_give_no_scores():
 
 
 def test_the_shipped_model_halves_the_papers_errors_on_yale_b(yaleb_path):
-    report = anylight.evaluate(anylight.datasets.yaleb(yaleb_path), protocol="perronnin", method="turbo-hmm")
-    assert report.rank1 >= 0.954
+    report = anylight.evaluate(
+        anylight.datasets.yaleb(yaleb_path), protocol="perronnin", method="turbo-hmm"
+    )
+    assert report.overall.rank1 >= 0.954

@@ -32,8 +32,9 @@ _FIRST_TRANSITIONS = np.array([0.02, 0.18, 0.6, 0.18, 0.02])
 _KEPT_TRANSITIONS = 0.1
 # How far the two halves of a split Gaussian move apart, in standard deviations each way.
 _SPLIT = 0.4
-# The factors of the current S at which the marginal likelihood is sampled: evenly in the logarithm.
-_LOG_FACTORS = np.linspace(-4, 4, 11)
+# The marginal likelihood is sampled at S times the exponential of each of these. They crowd near 0,
+# where the search ends, since the curve is too lopsided to interpolate across wide gaps.
+_LOG_FACTORS = np.array([-4, -2.4, -1.4, -0.7, -0.3, 0, 0.3, 0.7, 1.4, 2.4, 4])
 
 Sums = NDArray[np.float64]
 
@@ -139,12 +140,11 @@ def typical_variance(parameters: Parameters) -> Floats:
 
 def s2_by_marginal_likelihood(parameters: Parameters, statistics: Statistics) -> Parameters:
     """Return the S under which the pairs are likeliest, with the field integrated out."""
-    evidence = statistics.s2_evidence
-    best = evidence.argmax(axis=0).clip(1, len(evidence) - 2)
-    before, at, after = np.take_along_axis(evidence, best + np.array([[-1], [0], [1]]), 0)
-    peak = 0.5 * (after - before) / np.maximum(2 * at - before - after, 1e-9)
-    log_factor = _LOG_FACTORS[best] + peak.clip(-1, 1) * (_LOG_FACTORS[1] - _LOG_FACTORS[0])
-    return with_s2(parameters, parameters.s2 * np.exp(log_factor))
+    from scipy.interpolate import CubicSpline
+
+    fine = np.linspace(_LOG_FACTORS[0], _LOG_FACTORS[-1], 801)
+    best = CubicSpline(_LOG_FACTORS, statistics.s2_evidence)(fine).argmax(axis=0)
+    return with_s2(parameters, parameters.s2 * np.exp(fine[best]))
 
 
 def s2_by_the_papers_rule(parameters: Parameters, statistics: Statistics) -> Parameters:

@@ -121,7 +121,9 @@ class TurboHMM(BuiltinMatcher):
     def from_model(cls, model: Model) -> Self:
         options = model.options
         features, decoding = Features(**options["features"]), Decoding(**options["decoding"])
-        return cls(Parameters(**model.arrays), features, decoding, checked_record(options["trained_on"]))
+        return cls(
+            Parameters(**model.arrays), features, decoding, checked_record(options["trained_on"])
+        )
 
     @classmethod
     @cache
