@@ -14,7 +14,7 @@ namespace anylight {
 
 struct MultigridOptions {
   float smoothness = 5;     // lambda, from 0 to 1000
-  float tolerance = 1e-3f;  // on the relative error of L at any pixel; at least 1e-5
+  float tolerance = 1e-3f;  // relative, at any pixel; at least max(lambda, 100) / 1e7
   int max_iterations = 2000;
 };
 

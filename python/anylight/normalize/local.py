@@ -82,8 +82,8 @@ def gradientfaces(image: ImageLike, *, sigma: float = 0.75) -> Grey:
         np.where(np.abs(slope) > _ROUNDING * smooth, slope, np.float32(0))
         for slope in (_blur(smooth, sigma, (1, 0)), _blur(smooth, sigma, (0, 1)))
     )
-    turns: Grey = np.arctan2(down, across) / np.float32(2 * np.pi)
-    return turns + (turns < 0)
+    turns: Grey = np.mod(np.arctan2(down, across) / (2 * np.pi), 1)
+    return turns
 
 
 def weberfaces(image: ImageLike, *, sigma: float = 1.0, alpha: float = 2.0) -> Grey:

@@ -32,8 +32,9 @@ def smooth(
     max_iterations: int = 2000,
 ) -> Smoothing:
     """Do what ``estimate_illumination`` does, and also report the iterations and the residual."""
-    number("smoothness", smoothness, 0, 1000)
-    number("tolerance", tolerance, 1e-5, 0.1)
+    smoothness = number("smoothness", smoothness, 0, 1000)
+    # Below this, float32's rounding would be more than the tolerance.
+    number("tolerance", tolerance, max(smoothness, 100) / 1e7, 0.1)
     number("max_iterations", max_iterations, 1, 1e6, whole=True)
     grey = as_grey(image)
     try:
@@ -74,7 +75,8 @@ def estimate_illumination(
     smoothness
         The paper's lambda, from 0 to 1000.
     tolerance
-        The relative error allowed at any pixel, from 1e-5 to 0.1.
+        The relative error allowed at any pixel, from 1e-5 to 0.1. Above a smoothness of 100 it
+        must be at least smoothness / 1e7.
     max_iterations
         ``ConvergenceError`` is raised if these do not reach the tolerance.
 
@@ -88,8 +90,8 @@ def estimate_illumination(
 
 
 def reflectance(grey: Grey, illumination: Grey) -> Grey:
-    """Return R = I / L, which is near 1, for a grey image in 0..1 and its estimated illumination."""
-    return (grey * np.float32(255 / 256) + np.float32(1 / 256)) / illumination
+    """Return R = I / L, which is near 1, for a grey image in 0..1 and its illumination."""
+    return np.divide(grey * (255 / 256) + 1 / 256, illumination, dtype=np.float32)
 
 
 def anisotropic(image: ImageLike, *, smoothness: float = 5.0) -> Grey:

@@ -6,13 +6,14 @@ A filter's cost there does not depend on its width.
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from anylight.images import ImageLike
 from anylight.normalize.checks import number, numbers
 from anylight.normalize.tones import Grey, levels, stretch
 
-Response = Callable[[Grey, Grey], Grey]
-"""A filter's gain at a column of vertical and a row of horizontal frequencies, in cycles a pixel."""
+Response = Callable[[Grey, Grey], ArrayLike]
+"""The gain at a column of vertical and a row of horizontal frequencies, in cycles a pixel."""
 
 
 def _filtered(values: Grey, *responses: Response) -> Iterator[Grey]:
@@ -24,11 +25,14 @@ def _filtered(values: Grey, *responses: Response) -> Iterator[Grey]:
         yield fft.idctn(spectrum * response(down[:, None], across), overwrite_x=True)
 
 
-def isotropic(image: ImageLike, *, smoothness: float = 10.0) -> Grey:
-    """Divide by the image smoothed as in ``anisotropic``, with all weights ``smoothness``."""
+def isotropic(image: ImageLike, *, smoothness: float = 7.0) -> Grey:
+    """Divide by the image smoothed evenly (Heusch, Cardinaux and Marcel, 2005).
+
+    The equation is that of ``estimate_illumination``, with every weight equal to ``smoothness``.
+    """
     weight = number("smoothness", smoothness, 0, 1e6)
 
-    def response(down: Grey, across: Grey) -> Grey:
+    def response(down: Grey, across: Grey) -> ArrayLike:
         return 1 / (1 + 4 * weight * (np.sin(np.pi * down) ** 2 + np.sin(np.pi * across) ** 2))
 
     grey = levels(image)
@@ -70,7 +74,7 @@ def homomorphic(
     edge = number("cutoff", cutoff, 0.001, 0.5)
     power = number("order", order, 0.5, 6)
 
-    def response(down: Grey, across: Grey) -> Grey:
+    def response(down: Grey, across: Grey) -> ArrayLike:
         return 1 - (1 - floor) / (1 + ((down**2 + across**2) / edge**2) ** power)
 
     (filtered,) = _filtered(np.log(levels(image)), response)
@@ -84,6 +88,6 @@ def log_dct(image: ImageLike, *, discard: int = 20) -> Grey:
     """
     count = number("discard", discard, 1, 1e5, whole=True)
     logarithm = np.log(levels(image))
-    rows, columns = np.indices(logarithm.shape, np.float32, sparse=True)
+    rows, columns = np.ogrid[: len(logarithm), : len(logarithm.T)]
     (filtered,) = _filtered(logarithm, lambda *_: rows + columns >= count)
     return stretch(filtered)

@@ -3,11 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from anylight.images import ImageLike, as_grey, set_exposure
+from anylight.images import ImageLike, as_grey, resize
 from anylight.normalize.checks import number
 
 Grey = NDArray[np.float32]
 
+# Glints and hot pixels narrower than this do not set the exposure.
+_PATCH = 8
 # The share of pixels that a stretch clips at each end: more gives contrast, less keeps highlights.
 _CLIPPED = 0.002
 # A narrower range than this is rounding error, and is not stretched into a picture.
@@ -15,8 +17,18 @@ _FLAT = 1e-4
 
 
 def exposed(image: ImageLike) -> Grey:
-    """Return the image in grey, the same however dim it was."""
-    return set_exposure(as_grey(image))
+    """Return the image in grey, the same however dim it was.
+
+    White is the 99.5th percentile, as for a face crop, or the brightest patch if that is brighter:
+    a lit face may be a tiny part of a night scene.
+    """
+    grey = as_grey(image)
+    rank = grey.size - 1 - grey.size // 200
+    brightest = np.partition(grey, rank, axis=None)[rank:]
+    rows, columns = (-(-side // _PATCH) for side in grey.shape)
+    white = np.clip(resize(grey, (rows, columns)).max(), brightest[0], brightest.max())
+    clipped: Grey = np.minimum(grey, white)
+    return clipped / white if white else clipped
 
 
 def levels(image: ImageLike) -> Grey:
@@ -39,13 +51,13 @@ def equalize(grey: Grey) -> Grey:
     """Replace each value in 0..1 by the share of pixels below it, with half of its equals."""
     bins = np.rint(grey * np.float32(0xFFFF)).astype(np.uint16)
     counts = np.bincount(bins.ravel())
-    shares: Grey = ((np.cumsum(counts) - counts / 2) / grey.size).astype(np.float32)
-    return shares[bins]
+    shares: Grey = ((np.cumsum(counts) - counts / 2) / grey.size).astype(np.float32)[bins]
+    return shares
 
 
 def logarithm(image: ImageLike) -> Grey:
     """Take the logarithm of grey level + 1, which turns light's product into a sum."""
-    return np.minimum(np.log2(levels(image)) / np.float32(8), np.float32(1))
+    return np.clip(np.log2(levels(image)) / 8, 0, 1, dtype=np.float32)
 
 
 def gamma(image: ImageLike, *, gamma: float = 0.2) -> Grey:
