@@ -91,7 +91,9 @@ def test_a_users_function_and_a_list_of_numbers(run):
     put("a.png")
     assert run("normalize a.png --out own --method numpy:sqrt").status == 0
     assert_shows("own/a.png", np.sqrt(load_image("a.png")))
-    assert run("normalize a.png --out out --method multi-scale-retinex --set scales=3,7").status == 0
+    assert (
+        run("normalize a.png --out out --method multi-scale-retinex --set scales=3,7").status == 0
+    )
     assert_shows("out/a.png", normalize.multi_scale_retinex("a.png", scales=(3, 7)))
 
 

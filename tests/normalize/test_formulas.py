@@ -27,7 +27,10 @@ def assert_close(found, expected):
 
 
 def stretched(values):
-    low, high = np.quantile(values, 0.002, method="lower"), np.quantile(values, 0.998, method="higher")
+    low, high = (
+        np.quantile(values, 0.002, method="lower"),
+        np.quantile(values, 0.998, method="higher"),
+    )
     return np.clip((values - low) / (high - low), 0, 1)
 
 

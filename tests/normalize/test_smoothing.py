@@ -46,7 +46,8 @@ def test_multigrid_agrees_with_a_direct_solve(pattern, smoothness):
 
 
 @pytest.mark.parametrize(
-    "shape", [(1, 1), (1, 2), (2, 1), (2, 2), (3, 3), (1, 499), (499, 1), (2, 301), (97, 3), (31, 64)]
+    "shape",
+    [(1, 1), (1, 2), (2, 1), (2, 2), (3, 3), (1, 499), (499, 1), (2, 301), (97, 3), (31, 64)],
 )
 @pytest.mark.parametrize("darkest", [0, 250])
 def test_multigrid_agrees_with_a_direct_solve_on_odd_sizes(shape, darkest):

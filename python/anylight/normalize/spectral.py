@@ -4,15 +4,15 @@ A filter's cost there does not depend on its width.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from anylight.images import ImageLike
 from anylight.normalize.checks import number, numbers
 from anylight.normalize.tones import Grey, levels, stretch
 
-Response = Callable[[Grey, Grey], ArrayLike]
+Response = Callable[[Grey, Grey], Any]
 """The gain at a column of vertical and a row of horizontal frequencies, in cycles a pixel."""
 
 
@@ -32,7 +32,7 @@ def isotropic(image: ImageLike, *, smoothness: float = 7.0) -> Grey:
     """
     weight = number("smoothness", smoothness, 0, 1e6)
 
-    def response(down: Grey, across: Grey) -> ArrayLike:
+    def response(down: Grey, across: Grey) -> Any:
         return 1 / (1 + 4 * weight * (np.sin(np.pi * down) ** 2 + np.sin(np.pi * across) ** 2))
 
     grey = levels(image)
@@ -74,7 +74,7 @@ def homomorphic(
     edge = number("cutoff", cutoff, 0.001, 0.5)
     power = number("order", order, 0.5, 6)
 
-    def response(down: Grey, across: Grey) -> ArrayLike:
+    def response(down: Grey, across: Grey) -> Any:
         return 1 - (1 - floor) / (1 + ((down**2 + across**2) / edge**2) ** power)
 
     (filtered,) = _filtered(np.log(levels(image)), response)

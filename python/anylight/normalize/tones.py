@@ -57,7 +57,8 @@ def equalize(grey: Grey) -> Grey:
 
 def logarithm(image: ImageLike) -> Grey:
     """Take the logarithm of grey level + 1, which turns light's product into a sum."""
-    return np.clip(np.log2(levels(image)) / 8, 0, 1, dtype=np.float32)
+    logarithms: Grey = np.clip(np.log2(levels(image)) / 8, 0, 1)
+    return logarithms
 
 
 def gamma(image: ImageLike, *, gamma: float = 0.2) -> Grey:
