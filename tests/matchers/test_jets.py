@@ -106,4 +106,4 @@ def test_another_matchers_probe_or_templates_are_refused():
 
 def test_the_default_reaches_99_percent_on_kims_protocol(yaleb_path):
     report = anylight.evaluate(datasets.yaleb(yaleb_path), protocol="kim", method="jets")
-    assert report.rank1 >= 0.99
+    assert report.overall.rank1 >= 0.99

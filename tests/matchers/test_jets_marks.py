@@ -66,12 +66,9 @@ def test_landmarks_on_a_photo_are_carried_into_its_crop(table):
     centre = complex(upright.width - 1, upright.height - 1) / 2
     turned = centre + ((BASE + 100) @ (1, 1j) - centre) * np.exp(-1j * np.radians(10))
     points = np.column_stack([turned.real, turned.imag])
-    pipeline = Pipeline(Jets.paper().with_landmarks({photo: points}, detector="cascade"))
-    eyes = points[[BASE_POINTS.index("left_eye"), BASE_POINTS.index("right_eye")]]
-    arrays = pipeline.matcher.to_model().arrays
-    assert min(abs(base - layout.CANONICAL).max() for base in arrays["points"]) < 1e-3
-    face = pipeline.faces(photo, eyes=eyes)[0]
-    assert pipeline.matcher.for_crop(face.crop)._base is not None
+    marked = Jets().with_landmarks({photo: points}, detector="cascade")
+    carried = marked.to_model().arrays["points"]
+    assert abs(carried - layout.CANONICAL).max(axis=(1, 2)).min() < 1e-3
 
 
 def test_landmarks_on_a_detected_face_reach_the_matcher(yalea_path, yunet_path):
@@ -91,7 +88,8 @@ def test_landmarks_on_a_detected_face_reach_the_matcher(yalea_path, yunet_path):
         (BASE[:24], "25 rows"),
         (BASE * 2, "outside the image"),
         (BASE * np.nan, "outside the image"),
-        (BASE / (224, 256), "do not lie on its face"),
+        (BASE / (224, 256), "fractions"),
+        (BASE / 2, "do not lie on its face"),
         ((223, 0) + BASE * (-1, 1), "do not lie on its face"),
     ],
 )

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -47,17 +48,20 @@ def marks_by_crop(
                 f"{source}: a landmark is outside the image, {size[0]} wide and {size[1]} high. "
                 "Give (x, y) in pixels from the top left corner."
             )
-        # A list with these columns also gives the eyes, and is then aligned on them.
-        faces = find_faces(path, supply, cropped=cropped)
-        by_eyes = find_faces(path, None, eyes=points[_EYES].tolist())
-        placed = [(face, _in_crop(points, face, size)) for face in faces]
-        near = [(face, base) for face, base in placed if _is_face_shaped(base)]
-        if not near and (cropped or not _is_face_shaped(_in_crop(points, by_eyes[0], size))):
+        try:
+            # A list with these columns also gives the eyes, and is then aligned on them.
+            faces = find_faces(path, eyes=points[_EYES])
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from error
+        faces += find_faces(path, supply, cropped=cropped)
+        bases = [_in_crop(points, face, size) for face in faces]
+        near = [_is_face_shaped(base) for base in bases]
+        if not near[0] or (cropped and not near[1]):
             raise FaceError(
                 f"{source}: the landmarks do not lie on its face. Give (x, y) in pixels, with left "
                 "and right as the viewer sees them, and say cropped only of face crops."
             )
-        for face, base in [*near, (by_eyes[0], _in_crop(points, by_eyes[0], size))]:
+        for face, base in compress(zip(faces, bases, strict=True), near):
             yield crop_key(face.crop), base
 
 

@@ -106,7 +106,7 @@ class Jets(BuiltinMatcher):
         """Return a matcher that uses these base points whenever it meets one of these images.
 
         ``landmarks`` maps an image's path to 25 (x, y) pixels in the order of ``BASE_POINTS``, as
-        ``datasets.read_landmarks`` returns. An image is known by its crop, so ``cropped`` and
+        ``read_landmarks`` returns. An image is known by its crop, so ``cropped`` and
         ``detector`` must be those that it will be read with. Other images get the automatic layout.
         """
         added = dict(marks_by_crop(landmarks, cropped, detector))
