@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from anylight.datasets.samples import Dataset, Eyes, Sample, left_to_right
-from anylight.datasets.tables import Row, read_table
+from anylight.datasets.tables import Row, keyword, read_table
 from anylight.errors import InputError
 
 EYE_COLUMNS = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
@@ -49,12 +49,12 @@ def read_list(
     return [
         Sample(
             row.path("path", None if root is None else Path(root)),
-            row["name"],
+            " ".join(row["name"].split()),  # a no-break space must not make a second person
             row["path"].replace("\\", "/"),
             _eyes(row),
             subset=row["subset"],
-            role=ROLES.get(row["role"].casefold(), row["role"]),
-            group=row["group"].casefold(),
+            role=ROLES.get(keyword(row["role"]), row["role"]),
+            group=keyword(row["group"]),
         )
         for row in rows
     ]

@@ -5,6 +5,7 @@ import io
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -107,8 +108,8 @@ def find_header(
 ) -> Header | None:
     """Find the separator and the line that name all ``required`` columns, in a file's text."""
     columns = [*required, *optional]
-    known = {_plain(heading): column for heading, column in (aliases or {}).items()}
-    known |= {_plain(column): column for column in columns}
+    known = {keyword(heading): column for heading, column in (aliases or {}).items()}
+    known |= {keyword(column): column for column in columns}
     for delimiter in DELIMITERS:
         for line, cells in islice(_lines(file, text, delimiter), _HEADER_ROWS):
             found = _header(cells, known)
@@ -145,16 +146,17 @@ def _lines(file: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[st
         raise Row(file, reader.line_num, {}).error(f"{error}. Is a quote left open?") from error
 
 
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]+", "", heading.casefold())
+def keyword(text: str) -> str:
+    """Reduce a heading or a keyword to its letters and digits, in lower case."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def _header(cells: list[str], known: Mapping[str, str]) -> list[str]:
     """Name each cell's column. An alias gives way to a heading that is the column's own name."""
-    plain = [_plain(cell) for cell in cells]
+    plain = [keyword(cell) for cell in cells]
     columns = [known.get(heading, "") for heading in plain]
     return [
-        column if heading == _plain(column) or _plain(column) not in plain else ""
+        column if heading == keyword(column) or keyword(column) not in plain else ""
         for heading, column in zip(plain, columns, strict=True)
     ]
 

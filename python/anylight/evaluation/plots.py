@@ -6,6 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
@@ -72,7 +73,8 @@ def lamp_plot(curves: Curves, worst: float) -> bytes:
     figure, axes = _figure("lamp azimuth, degrees", "lamp elevation, degrees")
     x, y = np.array(list(curves.lamp_errors)).T
     rates = list(curves.lamp_errors.values())
-    dots = axes.scatter(x, y, 60, rates, cmap="OrRd", vmin=0, vmax=worst, edgecolors="#555555")
+    scale = PowerNorm(0.5, 0, worst)  # a square root, so that a good system's few errors show
+    dots = axes.scatter(x, y, 60, rates, cmap="OrRd", norm=scale, edgecolors="#555555")
     figure.colorbar(dots, format=PercentFormatter(1), label="error rate")
     return _svg(figure)
 

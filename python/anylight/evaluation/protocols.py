@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import TypeVar
 
 import numpy as np
@@ -24,6 +25,10 @@ MAX_TURN, MAX_SCALE, MAX_SHIFT = 5.0, 0.05, 6 / 168
 class Settings:
     gallery_size: int | None = None
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise InputError(f"seed is {self.seed!r}, and must be a whole number from 0.")
 
 
 def closed_set(data: Dataset, settings: Settings) -> Plan:
@@ -191,7 +196,7 @@ def _enrolments(people: Sequence[T], size: int | None) -> list[list[T]]:
         size = (count + 1) // 2
         if count >= 2:
             return [list(people[:size]), list(people[size:])]
-    if not isinstance(size, int) or not 1 <= size < count:
+    if not isinstance(size, int | np.integer) or not 1 <= size < count:
         raise InputError(
             f"the gallery size is {size!r}, and must be at least 1 and leave a stranger among "
             f"these {count} people."
