@@ -1,6 +1,6 @@
 """Fit the alignment refiner on rendered faces, and write it into the package.
 
-Run ``python scripts/train_refiner.py``. It needs no data, and takes about a minute.
+Run ``python scripts/train_refiner.py``. It needs no data, and takes half a minute.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ from anylight.render.canvas import HEAD
 
 FIRST_PERSON, PEOPLE = 100_000, 500
 LAMP_ANGLES = (40, 80, 115)
-STARTS, STAGES = 8, 6
+STARTS, STAGES = 8, 4
 RIDGE = 0.02
 # How far a detector may be off, and the error put back after each stage so that the next one can
 # mend what real faces leave. Both are deviations of a correction.
@@ -27,6 +27,7 @@ SHAPE = (HEAD.shape[0] // 2, HEAD.shape[1] // 2)
 TRUTH = Placement(complex(HEAD.side, HEAD.above) / 2, 84 / framing.CROP_SHAPE[1])
 WIDTH, HEIGHT = 84, 96
 ANCHORS = in_crop(framing.FRAMING)[[0, 0, 1, 1, 3, 4]]  # the eyes count twice
+# Deviations of the random bends, as shares of the crop: everywhere, outside the face, and of rows.
 BEND, OUTER, STRETCH = 0.015, 0.15, 0.03
 ROWS, COLS = np.indices(SHAPE, np.float32)
 U, V = (COLS + 0.5 - TRUTH.origin.real) / WIDTH, (ROWS + 0.5 - TRUTH.origin.imag) / HEIGHT

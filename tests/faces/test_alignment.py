@@ -6,7 +6,7 @@ from anylight.errors import FaceError, InputError
 from anylight.faces import Face, align, annotate, decode_crop, face_from_crop, find_faces, only_face
 from anylight.faces.framing import LEFT_EYE, RIGHT_EYE
 from anylight.faces.placement import Placement
-from anylight.faces.refining import correction_to, moved, refined
+from anylight.faces.refining import REAL_FACE_OFFSET, correction_to, moved, refined
 from anylight.render import random_lamp, render_face, render_photo
 from anylight.render.canvas import HEAD
 
@@ -76,7 +76,7 @@ def test_a_bad_place_is_refused_with_its_cause(where, cause):
 
 def test_the_refiner_frames_unseen_people_in_any_light():
     rng = np.random.default_rng(0)
-    truth = Placement(complex(HEAD.side, HEAD.above), 1.5)
+    truth = moved(Placement(complex(HEAD.side, HEAD.above), 1.5), REAL_FACE_OFFSET)
     errors = []
     for person in range(12):
         photo = render_photo(person, random_lamp(rng), shape=HEAD.shape)

@@ -26,7 +26,7 @@ def test_a_crop_does_not_depend_on_the_type_that_holds_it():
     levels = eight_bits(FACE * 255)
     crop = face_from_crop(levels).crop
     assert (crop.shape, crop.dtype) == (CROP_SHAPE, np.uint8)
-    for same in (levels / 255, levels * np.uint16(257)):
+    for same in (levels / 255, levels.astype(np.uint16) * 257):
         np.testing.assert_array_equal(face_from_crop(same).crop, crop)
 
 

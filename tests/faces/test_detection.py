@@ -84,7 +84,7 @@ def test_a_box_picks_its_face(detector):
 
 def test_depth_exposure_and_channel_order_do_not_move_a_face(detector):
     warm = np.dstack([HEAD_PHOTO, HEAD_PHOTO * 0.8, HEAD_PHOTO * 0.5]).astype(np.uint8)
-    for image in (HEAD_PHOTO * np.uint16(16), HEAD_PHOTO // 10, HEAD_PHOTO / 1e5):
+    for image in (HEAD_PHOTO.astype(np.uint16) * 16, HEAD_PHOTO // 10, HEAD_PHOTO / 1e5):
         assert_found(find_faces(image, lambda: detector), [CROP_CENTRE])
     (rgb,) = find_faces(warm, lambda: detector)
     (bgr,) = find_faces(warm[..., ::-1], lambda: detector, bgr=True)

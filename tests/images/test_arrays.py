@@ -10,15 +10,15 @@ GREY = RGB[..., 0].copy()
 
 SAME_GREY = {
     "uint8": GREY,
-    "uint16": GREY * np.uint16(257),
-    "big-endian": (GREY * np.uint16(257)).astype(">u2"),
+    "uint16": GREY.astype(np.uint16) * 257,
+    "big-endian": (GREY.astype(np.uint16) * 257).astype(">u2"),
     "float64": GREY / 255,
     "fortran": np.asfortranarray(GREY / np.float32(255)),
     "reversed": GREY[::-1, ::-1].copy()[::-1, ::-1],
     "strided": RGB[..., 0],
-    "unaligned": np.frombuffer(b"." + (GREY * np.uint16(257)).tobytes(), "u2", offset=1).reshape(
-        30, 20
-    ),
+    "unaligned": np.frombuffer(
+        b"." + (GREY.astype(np.uint16) * 257).tobytes(), "u2", offset=1
+    ).reshape(30, 20),
     "one channel": GREY[..., None],
     "rgb": np.dstack([GREY] * 3),
     "rgba": np.dstack([GREY] * 3 + [RGB[..., 1]]),

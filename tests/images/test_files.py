@@ -33,7 +33,7 @@ def test_what_was_meant_as_an_image_is_kept_to_be_reported(tmp_path):
 def test_a_saved_picture_reads_back_the_same(tmp_path):
     save_image(tmp_path / "a.png", RGB / 255)
     np.testing.assert_array_equal(as_color(tmp_path / "a.png"), as_color(RGB))
-    deep = RGB[..., 0] * np.uint16(13)
+    deep = RGB[..., 0].astype(np.uint16) * 13
     save_image(tmp_path / "a.png", deep)
     np.testing.assert_array_equal(np.rint(load_image(tmp_path / "a.png") * 65535), deep)
 

@@ -100,5 +100,5 @@ def test_block_contrast_is_the_curvature_of_block_means(block):
 
 def test_the_quantisation_step_is_found_whatever_type_holds_the_levels():
     levels = np.random.default_rng(5).integers(0, 30, (40, 40), np.uint8) * 3
-    for pixels in (levels, levels * np.uint16(257), (levels / 255).astype(np.float32)):
+    for pixels in (levels, levels.astype(np.uint16) * 257, (levels / 255).astype(np.float32)):
         assert kernels.quantisation_step(pixels) == pytest.approx(3 / 255, 1e-4)

@@ -116,7 +116,9 @@ class Detector(ABC):
 def shrunk(pixels: Pixels, bgr: bool, factor: float) -> GreyImage:
     """Shrink an image ``factor`` times both ways, leaving out the rows and columns left over."""
     rows, cols = (max(int(side / factor), 1) for side in pixels.shape[:2])
-    return _native.images.resize(pixels[: round(rows * factor), : round(cols * factor)], bgr, rows, cols)
+    return _native.images.resize(
+        pixels[: round(rows * factor), : round(cols * factor)], bgr, rows, cols
+    )
 
 
 def _distinct(detections: list[Detection]) -> list[Detection]:

@@ -22,6 +22,10 @@ from anylight.images.reading import Pixels
 MODEL_FILE = Path(__file__).with_name("refiner.npy")
 """Stages x features x 4."""
 
+REAL_FACE_OFFSET = np.array([0, -0.06, -0.025, 0])
+"""Real faces settle a little lower and smaller than rendered ones. This last correction is that
+difference, measured on Yale B's crops, from which the framing also comes."""
+
 _PATCH, _CELLS, _DIRECTIONS = (56, 49), (11, 10), 6
 # Shifts are counted in this many pixels of the crop, about as far as a turn of 1 moves the eyes.
 _RADIUS = 40
@@ -33,7 +37,7 @@ def refined(pixels: Pixels, bgr: bool, placement: Placement) -> Placement:
     """Correct a placement that is within about 15% of the crop's width and 15 degrees."""
     for stage in _stages():
         placement = moved(placement, describe(pixels, bgr, placement) @ stage)
-    return placement
+    return moved(placement, REAL_FACE_OFFSET)
 
 
 def moved(placement: Placement, correction: NDArray[np.floating]) -> Placement:

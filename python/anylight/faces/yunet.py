@@ -4,6 +4,7 @@ A search of reduced copies proposes faces. Each is then cut upright from the ful
 size and with its own exposure, and looked at again: that confirms it and corrects its five points.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -33,9 +34,9 @@ _BORDER = 16
 _PROPOSE, _ACCEPT, _ACCEPT_TURNED = 0.1, 0.6, 0.85
 _MAX_PROPOSALS = 500
 
-# The second look: the side of its patch, and the crop's width in it. Little more than the head is
-# shown, so that neither the background nor its brightness counts.
-_PATCH, _WIDTH_IN_PATCH = 96, 64
+# The second look: the side of its patch, and the crop's width in it at each try. Little more than
+# the head is shown, so that neither the background nor its brightness counts.
+_PATCH, _WIDTHS_IN_PATCH = 96, (64, 84)
 
 _Nets: TypeAlias = Callable[[tuple[int, ...]], Any]
 
@@ -62,24 +63,34 @@ class YuNet(Detector):
     def _confirm(
         self, engine: _Nets, pixels: Pixels, bgr: bool, found: Detection
     ) -> Placement | None:
-        step = found.placement.step * CROP_SHAPE[1] / _WIDTH_IN_PATCH
-        middle = complex(_PATCH, _PATCH) / 2
-        frame = Placement(found.placement.centre - step * middle, step)
-        patch = evened(sample(pixels, bgr, frame, (_PATCH, _PATCH)))
-        # The search also fires on a face that is upside down, with points that make no sense.
-        views = _run(engine, np.stack([patch, patch[::-1, ::-1]]))
-        best = Detection(found.placement, 0)
-        for turned, (scores, points) in enumerate(views):
-            central = abs(points.mean(1) - middle) < _WIDTH_IN_PATCH / 2
-            scores, points = scores[central], points[central]
-            needed = max(found.confidence, best.confidence, _ACCEPT_TURNED) if turned else _ACCEPT
-            if scores.max(initial=0) > needed:
-                best = _consensus(scores, frame.to_image(2 * middle - points if turned else points))
-        return best.placement if max(best.confidence, found.confidence) > _ACCEPT else None
+        for width in _WIDTHS_IN_PATCH:
+            seen = _look(engine, pixels, bgr, found, width)
+            if seen.confidence > _ACCEPT:
+                return seen.placement
+        return found.placement if found.confidence > _ACCEPT else None
+
+
+def _look(nets: _Nets, pixels: Pixels, bgr: bool, found: Detection, width: int) -> Detection:
+    step = found.placement.step * CROP_SHAPE[1] / width
+    middle = complex(_PATCH, _PATCH) / 2
+    frame = Placement(found.placement.centre - step * middle, step)
+    patch = evened(sample(pixels, bgr, frame, (_PATCH, _PATCH)))
+    # The search also fires on a face that is upside down, with points that make no sense.
+    views = _run(nets, np.stack([patch, patch[::-1, ::-1]]))
+    best = Detection(found.placement, 0)
+    for turned, (scores, points) in enumerate(views):
+        central = abs(points.mean(1) - middle) < width / 2
+        scores, points = scores[central], points[central]
+        needed = max(found.confidence, best.confidence, _ACCEPT_TURNED) if turned else _ACCEPT
+        if scores.max(initial=0) > needed:
+            best = _consensus(scores, frame.to_image(2 * middle - points if turned else points))
+    return best
 
 
 def _propose(nets: _Nets, level: GreyImage, shrink: int) -> list[Detection]:
-    spare = [-(side + _BORDER) % _STRIDES[-1] + _BORDER for side in level.shape]
+    # OpenCV 4 gives nonsense if the coarsest layer is one cell wide.
+    cell = _STRIDES[-1]
+    spare = [max(math.ceil((side + _BORDER) / cell), 2) * cell - side for side in level.shape]
     padded = np.pad(evened(level), [(n // 2, n - n // 2) for n in spare], "edge")
     ((scores, points),) = _run(nets, padded[None])
     points = (points - complex(spare[1] // 2, spare[0] // 2)) * shrink
