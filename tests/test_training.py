@@ -150,7 +150,7 @@ def test_relit_copies_do_not_count_as_pairs():
         anylight.train(shots(range(4), 1))
 
 
-@pytest.mark.parametrize("recipe", [{}, {"joint": False, "estimate": "paper"}, {"adaptation": 1.0}])
+@pytest.mark.parametrize("recipe", [{}, {"joint": False, "estimate": "paper"}, {"variant": None}])
 def test_identical_pairs_give_a_sound_model(recipe):
     matcher = anylight.train(shots(range(2), 4, warp=0), light=None, components=2, **recipe)
     matrix = scores(matcher, range(3))

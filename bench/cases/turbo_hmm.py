@@ -21,8 +21,12 @@ SIDE = 8
 def cases() -> Iterator[Case]:
     yield Case("24 banded solves, 8x8", partial(banded, 8, 8), target=20)
     yield Case("24 banded solves, 32x48", partial(banded, 32, 48))
-    yield Case("turbo-hmm comparison, gallery of 100", partial(by_numpy, 100), 20, items=100)
-    yield Case("turbo-hmm comparison, gallery of 1", partial(by_numpy, 1))
+    for name, count, model, target in (
+        ("gallery of 100", 100, NumpyModel, 20),
+        ("gallery of 100, plain peer", 100, PlainNumpyModel, 20),
+        ("gallery of 1", 1, NumpyModel, None),
+    ):
+        yield Case(f"turbo-hmm comparison, {name}", partial(by_numpy, count, model), target, count)
     yield Case("turbo-hmm against LBPH, each of 1,000", partial(by_lbph, 1000), 1 / 8, items=1000)
     yield Case("turbo-hmm template", template)
     yield Case("turbo-hmm Baum-Welch step, each of 1,024 pairs", training_step, items=1024)
@@ -62,16 +66,18 @@ def banded(rows, cols):
     return ours, {"LAPACK spbsv": lapack}
 
 
-def by_numpy(count):
+def by_numpy(count, model):
+    """The paper's comparison, in which S is fixed."""
     matcher, probe, templates = gallery(count)
+    matcher = matcher.with_decoding(adaptation=0)
     ours = partial(matcher.score, probe, templates)
-    peer = partial(NumpyModel(matcher.parameters).score, probe, templates)
+    peer = partial(model(matcher.parameters).score, probe, templates)
     np.testing.assert_allclose(ours(), peer(), atol=5e-3)
-    return ours, {"NumPy": peer}
+    return ours, {model.name: peer}
 
 
 def by_lbph(count):
-    """LBPH's time includes its probe's histograms, which is under a seventh of it."""
+    """The shipped model as it is. LBPH's time includes the histograms of its one probe."""
 
     def lbph():
         from cv2 import face
@@ -99,9 +105,11 @@ def training_step():
 class NumpyModel:
     """The same comparison in float32, with the references along the last axis of every array.
 
-    The emissions and the decoder's messages are matrix products, and all banded systems are factored
-    together.
+    The emissions and the decoder's messages are matrix products, and all banded systems are
+    factored together.
     """
+
+    name = "NumPy, matrix products"
 
     def __init__(self, parameters):
         weights = parameters.weights.reshape(SIDE**2, -1, 1)
@@ -131,10 +139,7 @@ class NumpyModel:
         sites = np.arange(SIDE**2)[:, None]
         for iteration in range(3):
             field = self.illumination(residual, precision * (1 if iteration else 0.02))
-            unlit = (errors - field[:, :, None]).reshape(*errors.shape[:2], -1)
-            densities = self.linear @ unlit
-            densities += self.quadratic @ np.square(unlit, out=unlit)
-            densities += self.constants
+            densities = self.densities((errors - field[:, :, None]).reshape(*errors.shape[:2], -1))
             peak = densities.max(1, keepdims=True)
             densities -= peak
             np.exp(densities.clip(-80, None, out=densities), out=densities)
@@ -155,6 +160,12 @@ class NumpyModel:
         return (
             (posterior * emissions).sum((0, 1, 2)) - 0.5 * (steps / self.s2).sum(0)
         ) / probe.size
+
+    def densities(self, errors):
+        densities = self.linear @ errors
+        densities += self.quadratic @ np.square(errors, out=errors)
+        densities += self.constants
+        return densities
 
     def shifts(self, log_emissions):
         belief = np.exp((log_emissions - log_emissions.max(2, keepdims=True)).clip(-80))
@@ -189,3 +200,14 @@ class NumpyModel:
             field[i] -= (band[i, 1:] * field[i + 1 : i + 1 + SIDE]).sum(0)
             field[i] /= band[i, 0]
         return field[:count]
+
+
+class PlainNumpyModel(NumpyModel):
+    """With each Gaussian evaluated as the paper writes it, a site at a time for the cache."""
+
+    name = "NumPy, broadcasting"
+
+    def densities(self, errors):
+        scales = self.constants + 0.5 * (self.offsets * self.linear).sum(2, keepdims=True)
+        terms = zip(errors, self.offsets[..., None], self.quadratic[..., None], strict=True)
+        return scales + np.array([((e - delta) ** 2 * w).sum(1) for e, delta, w in terms])

@@ -1,5 +1,6 @@
 #include "anylight/turbo_hmm.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "anylight/illumination.hpp"

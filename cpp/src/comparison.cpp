@@ -41,8 +41,9 @@ Comparison::Comparison(std::shared_ptr<const TurboHmm::Model> model)
       at_site_(3 * dims_),
       weight_(sites_),
       trial_field_(sites_) {
-  if (model_->options.field.method == FieldMethod::kPasses)
+  if (model_->options.field.method == FieldMethod::kPasses) {
     passes_.emplace(grid_, model_->options.field);
+  }
 }
 
 void Comparison::decode(const LaneImages& queries, const LaneImages& templates, bool for_training) {
@@ -180,8 +181,9 @@ void Comparison::explain_first_lane(const TurboHmmExplanation& explanation) cons
     }
     explanation.shifts[2 * site] = y;
     explanation.shifts[2 * site + 1] = x;
-    for (Index d = 0; d < dims_; ++d)
+    for (Index d = 0; d < dims_; ++d) {
       explanation.illumination[site * dims_ + d] = field_[d][site][0];
+    }
     explanation.evidence[site] = site_evidence(site)[0];
   }
 }
@@ -210,7 +212,7 @@ void Comparison::accumulate(Index lanes, const TurboHmmStatistics& statistics) {
     }
   }
   *statistics.log_likelihood += total(log_likelihood);
-  for (size_t i = 0; i < edge_counts_.size(); ++i) {
+  for (std::size_t i = 0; i < edge_counts_.size(); ++i) {
     statistics.edge_counts[i] += total(edge_counts_[i]);
   }
 

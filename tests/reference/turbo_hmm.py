@@ -16,7 +16,7 @@ def steps_matrix(rows, cols):
 
 
 def field_posterior(residual, variance, s2):
-    """For one dimension: the mean, the covariance, the log prior, and the log marginal likelihood."""
+    """For one dimension: the mean and covariance, and the log prior and log volume there."""
     steps = steps_matrix(*residual.shape)
     residual, variance = residual.ravel(), variance.ravel()
     precision = np.diag(1 / variance) + steps.T @ steps / s2
@@ -24,10 +24,7 @@ def field_posterior(residual, variance, s2):
     mean = covariance @ (residual / variance)
     prior = -0.5 * np.sum((steps @ mean) ** 2) / s2
     volume = -0.5 * ((len(mean) - 1) * np.log(s2) + np.linalg.slogdet(precision)[1])
-    marginal = -0.5 * np.sum((residual - mean) ** 2 / variance) + prior + volume
-    return SimpleNamespace(
-        mean=mean, covariance=covariance, prior=prior, volume=volume, marginal=marginal
-    )
+    return SimpleNamespace(mean=mean, covariance=covariance, prior=prior, volume=volume)
 
 
 def compare(model, query, template, *, light=True, iterations=3, rounds=1, s2_factor=1.0):

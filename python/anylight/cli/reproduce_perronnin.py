@@ -24,7 +24,7 @@ SYSTEMS: tuple[tuple[str, float | None, str, bool, dict[str, Any]], ...] = (
     ("Fisherfaces", 83.1, "fisherfaces", True, {}),
     ("V-variant, marginal S", None, "turbo-hmm", True, _STAGED),
     ("Joint training, fixed S", None, "turbo-hmm", True, {"adaptation": 0.0}),
-    ("Joint training, adapted S", None, "turbo-hmm", True, {"adaptation": 1.0}),
+    ("Joint training, adapted S (default)", None, "turbo-hmm", True, {}),
 )
 
 _LEGEND = """\
@@ -32,7 +32,7 @@ Rank-1 in per cent on Yale B people 1-10: the mean of subsets 2, 3 and 4.
 paper: trained on FERET. Here ORL teaches expressions, and light is learnt from:
   generated: ORL under generated lamps. As in the paper, the test's lamps were never seen.
   yale_11_39: the other Yale B people, under the very lamps of the test. This flatters.
-The first three systems learn no light, so their columns agree. The last three are not the paper's."""
+The first three systems learn no light, so their columns agree. The last three are ours."""
 
 
 def perronnin(
@@ -65,7 +65,9 @@ def perronnin(
         rates = []
         for faces in (generated, real) if learns_light else (steady,):
             matcher = faces.fit(method, seed=seed, progress=True, **recipe)
-            rank1 = evaluate(yale, "perronnin", method=matcher, detector=detector, progress=True).overall.rank1
+            rank1 = evaluate(
+                yale, "perronnin", method=matcher, detector=detector, progress=True
+            ).overall.rank1
             assert rank1 is not None
             rates.append(round(100 * rank1, 2))
         rows.append((name, paper, rates[0], rates[-1]))

@@ -59,7 +59,7 @@ def train(
         ),
     ] = None,
     adaptation: Annotated[
-        float | None, typer.Option(help="How far each pair may scale S; 0 (the default) fixes it.")
+        float | None, typer.Option(help="How far each pair may scale S; 0 fixes it (1).")
     ] = None,
     steps: Annotated[
         int | None, typer.Option(help="Baum-Welch steps for each size of the mixtures (3).")

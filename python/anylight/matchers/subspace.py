@@ -54,7 +54,7 @@ class Subspace(BuiltinMatcher):
         ):
             raise InputError("the mean and the basis must be floats from -100 to 100")
         self.mean = mean.astype(np.float32)
-        # A model file keeps the basis in half precision, which 8-bit templates cannot tell from full.
+        # A model file keeps the basis in half precision, which is ample for 8-bit templates.
         self.basis = basis.astype(np.float16).astype(np.float32)
         self.features = features
         self.trained_on = trained_on

@@ -34,7 +34,7 @@ def test_the_shipped_model_is_small_and_has_seen_only_orl():
     assert len(trained_on["people"]) == 40
 
 
-@pytest.mark.parametrize("changes", [{}, {"variant": "forward-backward"}, {"adaptation": 1.0}])
+@pytest.mark.parametrize("changes", [{}, {"variant": "forward-backward"}, {"adaptation": 0.0}])
 def test_a_face_is_known_under_another_lamp(changes):
     matcher, references = MATCHER.with_decoding(**changes), [face(person) for person in range(5)]
     found = [scores(matcher, face(person, 35), references).argmax() for person in range(5)]
@@ -83,7 +83,8 @@ def test_a_saved_model_scores_the_same_in_a_new_process(tmp_path):
     matcher.save(tmp_path / "model.npz")
     np.save(tmp_path / "faces.npy", [face(0, 30), face(0)])
     code = (
-        "import anylight, numpy; m = anylight.load_model('model.npz'); a, b = numpy.load('faces.npy');"
+        "import anylight, numpy; m = anylight.load_model('model.npz');"
+        "a, b = numpy.load('faces.npy');"
         "print(float(m.score(m.prepare_probe(a), m.prepare_reference(b)[None])[0]))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)

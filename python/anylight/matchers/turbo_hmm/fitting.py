@@ -47,7 +47,7 @@ class Recipe:
     components
         Gaussians in each site's mixture.
     variant, adaptation
-        As in ``Decoding``.
+        As in ``Decoding``. Training keeps S fixed: it is the centre of each pair's prior.
     estimate
         For S: ``"marginal"`` likelihood, or the ``"paper"``'s rule for the variant.
     joint
@@ -62,7 +62,7 @@ class Recipe:
     features: FeatureKind = "L-GB"
     components: int = 8
     variant: Variant | None = "viterbi"
-    adaptation: float = 0.0
+    adaptation: float = 1.0
     estimate: Estimate = "marginal"
     joint: bool = True
     steps: int = 3
