@@ -76,6 +76,11 @@ def test_faces_from_40_to_2000_pixels_are_found(yunet, size, head):
     assert_found(find_faces(picture, lambda: yunet), centres)
 
 
+def test_a_thorough_search_finds_a_small_face_behind_a_large_one(yunet):
+    picture, centres = scene((3000, 2000), (0, 0, 800), (2500, 900, 50))
+    assert_found(find_faces(picture, lambda: yunet, thorough=True), centres)
+
+
 def test_a_box_picks_its_face(detector):
     picture, centres = scene((640, 480), (250, 10, 180), (110, 100, 100))
     box = find_faces(picture, lambda: detector)[1].box

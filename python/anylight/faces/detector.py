@@ -61,8 +61,8 @@ class Detector(ABC):
     def __repr__(self) -> str:
         return f"<detector {self.name}>"
 
-    def detect(self, pixels: Pixels, bgr: bool) -> list[Placement]:
-        """Return where the crop of each face lies, largest first."""
+    def detect(self, pixels: Pixels, bgr: bool, *, thorough: bool = False) -> list[Placement]:
+        """Return where the crop of each face lies, largest first. See `find_faces`."""
         found: list[Placement] = []
         with self._engine() as engine:
             for shrink in self._shrinks(*pixels.shape[:2]):
@@ -76,7 +76,8 @@ class Detector(ABC):
                     face = sure and refined(source, bgr, sure).scaled(scale)
                     if face and not any(map(face.overlaps, found)):
                         found.append(face)
-                if found and min(face.width for face in found) >= 2 * self._smallest_face * shrink:
+                narrowest = min((face.width for face in found), default=0)
+                if narrowest >= 2 * self._smallest_face * shrink and not thorough:
                     break
         return sorted(found, key=lambda face: -face.width)
 

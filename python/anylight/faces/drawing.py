@@ -1,10 +1,11 @@
 """A photo with its faces marked."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from anylight.faces.placement import Box
 from anylight.images.arrays import ImageLike, as_color
@@ -20,6 +21,8 @@ def annotate(
     image: ImageLike, marks: Iterable[tuple[Box | None, str]], *, bgr: bool = False
 ) -> NDArray[np.uint8]:
     """Return the image as RGB with each box drawn and labelled; None means all of it."""
+    from PIL import ImageDraw
+
     colors = as_color(image, bgr=bgr)
     picture = Image.fromarray(np.rint(colors * 255).astype(np.uint8)).convert("RGB")
     size = max(11, max(picture.size) // 50)
@@ -36,7 +39,9 @@ def annotate(
     return np.array(picture)
 
 
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+def _font(size: int) -> Any:
+    from PIL import ImageFont
+
     for name in _FONTS:
         try:
             return ImageFont.truetype(name, size)

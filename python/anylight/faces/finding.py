@@ -29,6 +29,7 @@ def find_faces(
     box: ArrayLike | None = None,
     eyes: ArrayLike | None = None,
     bgr: bool = False,
+    thorough: bool = False,
 ) -> list[Face]:
     """Return the faces in an image, largest first.
 
@@ -43,6 +44,8 @@ def find_faces(
     eyes
         ``((x, y), (x, y))`` of both eyes, in either order, with the first pixel's centre at 0.
         They replace detection.
+    thorough
+        In a photo of many megapixels, look for small faces even if all those found are large.
     """
     if cropped and box is None and eyes is None:
         return [face_from_crop(image, bgr=bgr)]
@@ -52,7 +55,7 @@ def find_faces(
     if eyes is not None:
         placements = [_placed_on_eyes(eyes, pixels.shape)]
     elif box is None:
-        placements = (detector or get_detector)().detect(pixels, bgr)
+        placements = (detector or get_detector)().detect(pixels, bgr, thorough=thorough)
     else:
         x, y, width, height = box = _checked_box(box, pixels.shape)
         if cropped:
