@@ -1,4 +1,5 @@
 import os
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -66,8 +67,24 @@ def test_saved_blocks_are_not_used_for_other_images_or_another_pipeline(tmp_path
         np.testing.assert_array_equal(scores, pipeline.scores(probes, REFERENCES))
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_scores(tmp_path):
-    distributed = pytest.importorskip("distributed")
+@pytest.fixture(scope="module")
+def scheduler():
+    with pytest.importorskip("distributed").LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        yield cluster.scheduler_address
+
+
+def test_a_matcher_that_the_workers_lack_is_an_error(scheduler, tmp_path, monkeypatch):
+    (tmp_path / "only_here.py").write_text("import staff\nclass Own(staff.Pixels): ...\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(InputError, match="cannot load only_here:Own"):
+        score_blocks(
+            Pipeline(import_module("only_here").Own()), PROBES, PROBES, scheduler=scheduler
+        )
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_scores(scheduler, tmp_path):
     marker = str(tmp_path / "killed")
 
     class Fatal(Pixels):
@@ -84,12 +101,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_scores(tmp_path):
 
     local = Pipeline(Pixels())
     fatal_crop = local.normalized(PROBES[7])
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        scores = score_blocks(
-            Pipeline(Fatal()), PROBES, REFERENCES, scheduler=cluster.scheduler_address
-        )
+    scores = score_blocks(Pipeline(Fatal()), PROBES, REFERENCES, scheduler=scheduler)
     assert Path(marker).exists()
     np.testing.assert_array_equal(scores, local.scores(PROBES, REFERENCES))
 

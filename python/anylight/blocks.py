@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,7 +94,7 @@ def score_matrices(
         delayed(partial(_score, i, pipeline, blocks[i].probes, blocks[i].references, symmetric))()
         for i in wanted
     )
-    with _backend(scheduler):
+    with _backend(scheduler, pipeline):
         done = Parallel(return_as="generator_unordered", batch_size=1)(tasks)
         for index, scores in track(done, pipeline.label, total=len(wanted), show=progress):
             blocks[index].out[...] = scores
@@ -122,7 +123,7 @@ def _score(
 
 
 @contextmanager
-def _backend(scheduler: str | None) -> Iterator[None]:
+def _backend(scheduler: str | None, pipeline: Pipeline) -> Iterator[None]:
     if scheduler is None:
         yield
         return
@@ -137,8 +138,28 @@ def _backend(scheduler: str | None) -> Iterator[None]:
             f"{scheduler}: no Dask scheduler answers there ({error}). Give the address that "
             "'dask scheduler' prints, such as tcp://127.0.0.1:8786."
         ) from error
-    with client, parallel_config(backend="dask", client=client, n_jobs=-1):
-        yield
+    with client:
+        _check_cluster(client, scheduler, pipeline)
+        with parallel_config(backend="dask", client=client, n_jobs=-1):
+            yield
+
+
+def _check_cluster(client: Any, address: str, pipeline: Pipeline) -> None:
+    """Try the pipeline on every machine: joblib waits for ever on a task that cannot be unpacked."""
+    from cloudpickle import dumps, loads  # type: ignore[import-untyped]
+
+    try:
+        client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        packed = dumps(pipeline)
+        client.run_on_scheduler(loads, packed)
+        client.run(loads, packed)
+    except TimeoutError as error:
+        raise InputError(f"{address}: has no workers. Run 'dask worker {address}'.") from error
+    except (ImportError, AttributeError) as error:
+        raise InputError(
+            f"{address}: the cluster cannot load {pipeline.label} ({error}). Install anylight, and "
+            "any module of your own, where the scheduler and the workers run."
+        ) from error
 
 
 def _files(pipeline: Pipeline, blocks: list[_Block], symmetric: bool, folder: Path) -> list[Path]:

@@ -214,3 +214,13 @@ def test_hter_uses_the_threshold_of_the_dev_group():
 def test_an_impossible_request_says_why(data, options, cause):
     with pytest.raises(InputError, match=cause):
         evaluate(data, **{"method": Pixels(), **options})
+
+
+@pytest.mark.parametrize("value", [0.0, 1e20, np.nan])
+def test_a_matcher_that_gives_one_score_to_all_is_never_right(value):
+    class Constant(Pixels):
+        def score(self, probe, references):
+            return np.full(len(references), value)
+
+    row = evaluate(people(), method=Constant()).overall
+    assert (row.rank1, row.tar, row.eer) == (0, 0, 0.5)

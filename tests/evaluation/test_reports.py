@@ -114,6 +114,7 @@ def test_scores_made_elsewhere_are_read_as_they_come(tmp_path, text):
         (b"1 3\n-1 high\n", "high"),
         (b"a a k 3\nAda L a k 2\n", "no space in a name"),
         (b"bio_ref_subject_id,probe_subject_id,score\na,a,3\na,b,2,5\n", "4 were found"),
+        (b"bio_ref_subject_id,probe_subject_id,score\na,a,3\nTotal,,3\n", "an empty name"),
         (b"\xff\xfe1\x00", "UTF-8"),
     ],
 )

@@ -105,7 +105,7 @@ def evaluate(
                 "A score file is shown as it is: whether it follows this protocol is not checked."
             )
             results = (*found.results, *outside.results)
-            found = replace(found, results=results, notes=(*found.notes, note))
+            found = replace(found, results=results, notes=(*found.notes, *outside.notes, note))
     assert found is not None
     _print(found, format)
     if report is not None:

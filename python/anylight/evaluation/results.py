@@ -114,7 +114,9 @@ def pair_curves(pairs: Pairs) -> Curves:
     far, frr, thresholds = metrics.det(*pairs.sorted, points=_CURVE_POINTS)
     if len(thresholds) < 2:  # every pair was refused
         return Curves()
-    edges = np.histogram_bin_edges(thresholds[1:], _BINS)
+    low, high = float(thresholds[-1]), float(thresholds[1])
+    margin = 1e-3 * max(abs(low), 1) if np.isclose(low, high, rtol=1e-9, atol=0) else 0
+    edges = np.linspace(low - margin, high + margin, _BINS + 1)
     true, false = (np.histogram(scores, edges)[0] / len(scores) for scores in pairs.sorted)
     return Curves(det=(far, frr), histogram=(edges, true, false))
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from anylight import metrics
 from anylight.blocks import check_size, score_matrices
 from anylight.calibration import DEFAULT_FAR, check_far
@@ -118,6 +120,8 @@ def evaluate(
         matrices = score_matrices(
             pipeline, jobs, symmetric=symmetric, cache=cache, scheduler=scheduler, progress=progress
         )
+        if any(matrix.max() == np.inf for matrix in matrices):
+            raise InputError(f"{label}: gave the score inf. A score is finite, or -inf.")
         scored = [Scored.of(c, m, numbers) for c, m in zip(plan.comparisons, matrices, strict=True)]
         result = measure(label, plan, scored, pipeline.calibration, far)
         results.append(replace(result, mistakes=worst_mistakes(plan.task, scored, faces)))
@@ -147,7 +151,12 @@ def evaluate_scores(
     for index, (path, label) in enumerate(zip(paths, labels, strict=True)):
         on_dev = metrics.eer_threshold(*read_scores(dev_paths[index])[0].sorted) if dev else None
         results.append(_measure_file(path, label, far, Thresholds(development=on_dev)))
-    return Report("scores", None, Task.VERIFICATION, far, tuple(results))
+    notes = tuple(
+        f"{result.label} has no ranks: they need a score for every probe on every person."
+        for result in results
+        if result.overall.intervals and result.overall.rank1 is None
+    )
+    return Report("scores", None, Task.VERIFICATION, far, tuple(results), notes)
 
 
 def _measure_file(path: Path, label: str, far: float, thresholds: Thresholds) -> Result:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,6 +72,7 @@ def read_scores(path: Path) -> tuple[Pairs, SearchLog | None]:
         raise
     except ValueError as error:
         cause = str(error).partition("; use `usecols`")[0].rstrip(".")
+        cause = cause.replace("the dtype passed requires", "expected")
         raise InputError(f"{path}: {cause}. {_FORMATS}") from error
 
     scores = table[SCORE]
@@ -128,9 +130,13 @@ def _load(path: Path) -> NDArray[Any]:
         encoding="utf-8-sig",
         **options,
     )
-    # Spaces around a cell must not make two people of one.
+    # Spaces around a cell, or another spelling of an accent, must not make two people of one.
     trimmed: dict[str, int] = {}
-    numbers = np.array([trimmed.setdefault(name.strip(), n) for name, n in people.items()])
+    numbers = np.array(
+        [trimmed.setdefault(normalize("NFC", name.strip()), n) for name, n in people.items()]
+    )
+    if "" in trimmed:
+        raise ValueError("a line has an empty name")
     if len(trimmed) < len(people):
         table[CLAIMED], table[REAL] = numbers[table[CLAIMED]], numbers[table[REAL]]
     return table
