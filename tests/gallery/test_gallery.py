@@ -225,3 +225,11 @@ def test_a_running_gallery_answers_as_a_fresh_one_after_any_changes(seed, tmp_pa
                 writer.rename(someone, anyone, merge=True)
         if rng.random() < 0.6:
             assert running.identify(crop(1), top=20) == reopen(file).identify(crop(1), top=20)
+
+
+def test_a_misspelt_keyword_is_an_error_whatever_the_image():
+    gallery = staff()
+    with pytest.raises(TypeError, match="fra"):
+        gallery.identify(variation(0), fra=1e-6)
+    with pytest.raises(TypeError, match="fra"):
+        gallery.identify_all(crop(0), cropped=False, fra=1e-6)

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from anylight.training import train
 
 from anylight.datasets import Dataset, Sample
 from anylight.errors import GalleryError, InputError, ModelError
 from anylight.gallery import Gallery, Roster
 from anylight.pipeline import Pipeline
+from anylight.training import train
 from staff import NAMES, Pixels, calibration, crop, photo, reopen, square_root, staff
 
 
@@ -191,3 +191,17 @@ def test_carries_its_detector_to_a_machine_without_it(file, yunet_path, monkeypa
 def test_refuses_an_unknown_detector_at_once():
     with pytest.raises(InputError, match="no detector 'dlib'"):
         reopen(detector="dlib")
+
+
+def test_only_calls_for_every_face_search_a_photo_to_the_end():
+    class Watched:
+        name, data = "watched", None
+
+        def detect(self, pixels, bgr, *, thorough=False):
+            asked.append(thorough)
+            return []
+
+    asked, gallery = [], staff(detector=Watched())
+    for call in (gallery.identify, gallery.identify_all, gallery.faces):
+        call(photo(0), cropped=False)
+    assert asked == [False, True, True]

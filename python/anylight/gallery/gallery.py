@@ -17,7 +17,7 @@ from anylight.gallery.enrollment import Enrollment, EnrollmentError, Prepared
 from anylight.gallery.inputs import (
     Where,
     checked_batch,
-    faces_in,
+    every_face,
     largest_face,
     prepare,
     prepare_item,
@@ -88,7 +88,7 @@ class Gallery(Roster):
 
     def faces(self, image: ImageLike, **where: Unpack[Where]) -> list[Face]:
         """Return the faces in an image, largest first. Any call takes one in place of an image."""
-        return faces_in(self.pipeline, image, where)
+        return every_face(self.pipeline, image, where)
 
     def enroll(self, name: str, image: ImageLike | Face, **where: Unpack[Where]) -> Enrollment:
         """Add an image of a person. It is on disk when the call returns."""
@@ -152,7 +152,7 @@ class Gallery(Roster):
         **where: Unpack[Where],
     ) -> list[Identification]:
         """Name every face in an image, largest first. With no face the list is empty."""
-        faces = faces_in(self._querying(top, far), image, where)
+        faces = every_face(self._querying(top, far), image, where)
         return [self._decide(face, top, far, exhaustive) for face in faces]
 
     def identify_many(

@@ -7,7 +7,7 @@ from typing import Any, TypedDict, TypeVar
 import numpy as np
 
 from anylight.errors import InputError, ModelError
-from anylight.faces import Face, only_face
+from anylight.faces import Face, find_faces, only_face
 from anylight.faces.framing import CROP_SHAPE
 from anylight.gallery.enrollment import Prepared
 from anylight.gallery.roster import checked_name
@@ -32,11 +32,22 @@ class Where(TypedDict, total=False):
 
 
 def faces_in(pipeline: Pipeline, image: ImageLike | Face, where: Where) -> list[Face]:
+    _check_keywords(where)
     if not isinstance(image, Face):
         return pipeline.faces(image, **where)
     if image.usable and (image.crop.shape != CROP_SHAPE or image.crop.dtype != np.uint8):
         raise InputError(f"a Face holds a uint8 crop of {CROP_SHAPE}. Get it from gallery.faces.")
     return [image]
+
+
+def every_face(pipeline: Pipeline, image: ImageLike | Face, where: Where) -> list[Face]:
+    """Also search a large photo for small faces behind the large ones, which takes longer."""
+    cropped = pipeline.cropped if where.get("cropped") is None else where["cropped"]
+    placed = where.get("box") is not None or where.get("eyes") is not None
+    if isinstance(image, Face) or cropped or placed:
+        return faces_in(pipeline, image, where)
+    _check_keywords(where)
+    return find_faces(image, lambda: pipeline.detector, bgr=where.get("bgr", False), thorough=True)
 
 
 def largest_face(pipeline: Pipeline, image: ImageLike | Face, where: Where) -> Face | None:
@@ -81,6 +92,12 @@ def prepare_item(pipeline: Pipeline, where: Where, numbered: tuple[int, Any]) ->
     except InputError as error:
         cause, source = for_terminal(str(error)), _source(image) or f"item {index}"
         return cause if source in cause else f"{source}: {cause}"
+
+
+def _check_keywords(where: Where) -> None:
+    """A misspelt ``far`` lands here, and must not pass unnoticed."""
+    for keyword in where.keys() - Where.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {keyword!r}")
 
 
 def _source(image: object) -> str | None:
