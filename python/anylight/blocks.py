@@ -145,7 +145,7 @@ def _backend(scheduler: str | None, pipeline: Pipeline) -> Iterator[None]:
 
 
 def _check_cluster(client: Any, address: str, pipeline: Pipeline) -> None:
-    """Try the pipeline on every machine: joblib waits for ever on a task that cannot be unpacked."""
+    """Try the pipeline everywhere: joblib waits for ever on a task that cannot be unpacked."""
     from cloudpickle import dumps, loads  # type: ignore[import-untyped]
 
     try:
