@@ -34,7 +34,12 @@ def cases() -> Iterator[Case]:
         ("512x512, photo", photo),
     ]:
         yield Case(f"multigrid {name}", partial(solvers, image), target=25, slow="512" in name)
-    yield Case("multigrid 4000x3000, beside as many pixels at 512x512", large, 1 / 3, slow=True)
+    for name, image in [
+        ("rendered face", partial(rendered_face, (512, 512))),
+        ("photo", photo),
+        ("noise", noise),
+    ]:
+        yield Case(f"multigrid 4000x3000, {name}", partial(large, image), target=0.33, slow=True)
     yield Case("multigrid, a batch of 168x192", batch, items=64)
     for name in normalize.NORMALIZERS:
         yield Case(f"normaliser {name}, 112x128", partial(alone, name))
@@ -55,6 +60,10 @@ def photo():
 
     grey = np.rint(255 * as_grey(load_sample_image("china.jpg"))).astype(np.uint8)
     return mirrored_to(as_grey(grey), (512, 512))
+
+
+def noise():
+    return as_grey(np.random.default_rng(0).integers(0, 256, (512, 512), np.uint8))
 
 
 def mirrored_to(grey, shape):
@@ -122,8 +131,9 @@ def solvers(make_image):
     )
 
 
-def large():
-    small = photo()
+def large(make_image):
+    """The peer is anylight itself, on as many pixels in images of 512x512."""
+    small = make_image()
     whole = mirrored_to(small, (3000, 4000))
 
     def in_pieces():

@@ -1,6 +1,6 @@
 // Conjugate gradients on the finest grid's reduced system, in the form of Chronopoulos and Gear
-// (1989). It has one set of inner products a step, so a step's vector work rides on the two sweeps
-// of the V-cycle.
+// (1989). Its matrix product and inner products need no pass over memory of their own: they ride
+// on the V-cycle's last sweep.
 #include "anylight/multigrid.hpp"
 
 #include <cmath>
@@ -22,14 +22,13 @@ Pack product(const Level& l, const Quad& x, Index i) {
          l.far_sum<kKind>(x[kKind], i, drop);
 }
 
-// On the finest grid, `rhs` is the residual and `solution` the preconditioned residual. Between
-// calls, the V-cycle rests at the bottom.
+// On the finest grid, `rhs` is the residual and `solution` the preconditioned residual.
 class Solver {
  public:
   // A row is solved as a column: it is the same in memory, and its planes have narrower margins.
   Solver(GridShape shape, Arena& arena) {
+    levels_.reserve(16);
     levels_.emplace_back(shape.rows == 1 ? GridShape{shape.cols, 1} : shape, arena);
-    levels_[0].allocate(arena, direction_, change_);
     while (levels_.back().nodes.size() > 1) {
       const GridShape next = levels_.back().cells;
       levels_.emplace_back(next, arena);
@@ -68,18 +67,19 @@ class Solver {
       form_reduced_system(levels_[n]);
       if (n + 1 < levels_.size()) form_next_grid(levels_[n], levels_[n + 1]);
     }
-    descend(l, scale_rhs(l), reduce_rhs(l), [l, p = direction_, q = change_](Index i) {
+    l.sweep(scale_rhs(l), reduce_rhs(l), [l, p = direction(), q = change()](Index i) {
       l.rhs[A][i] -= product<A>(l, l.field, i);
       l.rhs[B][i] -= product<B>(l, l.field, i);
       for (Plane plane : {p[A], p[B], q[A], q[B]}) plane[i].setZero();
     });
-    descend_coarse_grids();
   }
 
-  // Takes one step, and returns its largest size relative to the field.
-  float step() {
+  // Takes one step, and returns its largest size relative to the field. Unless it may be the last,
+  // its pass over memory also starts the next V-cycle.
+  float step(bool may_be_last) {
     const Level& l = levels_[0];
-    ascend_coarse_grids();
+    if (!descended_) descend(l);
+    solve_coarse_grids();
     const Pair response = l.guess;  // the matrix times `solution`
     const Tally products = ascend(l, [=](Index i, Tally& tally) {
       const Pack at_a = product<A>(l, l.solution, i), at_b = product<B>(l, l.solution, i);
@@ -94,7 +94,7 @@ class Solver {
     energy_ = energy;
     const float alpha = energy == 0 ? 0 : energy / curvature_;
 
-    const Tally moved = descend(l, [=, p = direction_, q = change_](Index i, Tally& tally) {
+    const auto move = [=, p = direction(), q = change()](Index i, Tally& tally) {
       ANYLIGHT_UNROLL
       for (int kind = A; kind <= B; ++kind) {
         const Pack direction = l.solution[kind][i] + beta * p[kind][i];
@@ -108,25 +108,30 @@ class Solver {
         tally.first_sum += residual.square();
         tally.largest = tally.largest.max(direction.abs() / field.max(1.f));
       }
-    });
+    };
+    const Tally moved = may_be_last ? l.sweep(move) : descend(l, move);
+    descended_ = !may_be_last;
     residual_ = std::sqrt(moved.first_sum.sum()) / image_norm_;
-    descend_coarse_grids();
     return std::abs(alpha) * moved.largest.maxCoeff();
   }
 
   // The relative error that small steps can hide. Bs that hold on to each other much more than to
   // any A, as on a thin bright line, barely move in a cycle. Their residual over what holds them
   // says how far they have to go.
-  float hidden_error() const {
+  float hidden_error() {
+    descended_ = false;
     float error = 0;
     for (std::size_t n = 0; n + 1 < levels_.size(); ++n) {
       const Level &l = levels_[n], &next = levels_[n + 1];
       const Tally found = l.sweep([=](Index i, Tally& tally) {
         const Pack hold = l.near_sum<B>(l.near, l.field[A], i, kOne) + l.mass[B][i];
         tally.largest = tally.largest.max(l.rhs[B][i].abs() / (hold * l.field[B][i]).max(1.f));
+        l.transfer()[i] = l.rhs[A][i] + l.near_sum<A>(l.share, l.rhs[B], i, kSame);
       });
       error = std::max(error, found.largest.maxCoeff());
       next.split(l.field[A].data, l.stride, next.field, kSame);
+      next.split(l.transfer().data, l.stride, next.rhs, kSame);
+      next.sweep(scale_rhs(next), reduce_rhs(next));
     }
     return error;
   }
@@ -142,16 +147,17 @@ class Solver {
   }
 
  private:
-  void descend_coarse_grids() const {
+  // The search direction p, and the matrix times p, in planes that the finest grid leaves idle.
+  Pair direction() const { return {levels_[0].solution[H], levels_[0].solution[V]}; }
+  Pair change() const { return {levels_[0].field[H], levels_[0].field[V]}; }
+
+  void solve_coarse_grids() const {
     for (std::size_t n = 1; n < levels_.size(); ++n) {
       const Level &l = levels_[n], &finer = levels_[n - 1];
       l.split(finer.transfer().data, finer.stride, l.rhs, kSame);
       descend(l, scale_rhs(l), reduce_rhs(l));
     }
-  }
-
-  // The last grid is one node, which smoothing alone solves.
-  void ascend_coarse_grids() const {
+    // The last grid is one node, which smoothing alone solves.
     levels_.back().transfer()[0].setZero();
     for (std::size_t n = levels_.size() - 1; n > 0; --n) {
       const Level &l = levels_[n], &finer = levels_[n - 1];
@@ -161,13 +167,13 @@ class Solver {
   }
 
   std::vector<Level> levels_;
-  Pair direction_, change_;  // p, and the matrix times p
-  float energy_ = 0;         // residual . preconditioned residual
-  float curvature_ = 0;      // direction . change
+  float energy_ = 0;     // residual . preconditioned residual
+  float curvature_ = 0;  // direction . change
+  bool descended_ = false;
   float image_norm_ = 1, residual_ = 0;
 };
 
-// Both estimates of the error can fall short. These margins kept the true error under 0.7 of the
+// Both estimates of the error can fall short. These margins kept the true error under 0.9 of the
 // tolerance on thousands of faces, noise fields, checkerboards and line drawings. Each doubling
 // costs a face half a step.
 constexpr float kMovementMargin = 3, kHiddenMargin = 1.5f;
@@ -207,8 +213,9 @@ MultigridSummary estimate_illumination(ConstImage image, const MultigridOptions&
   MultigridSummary summary;
   std::vector<float> steps;
   while (!summary.converged && summary.iterations < options.max_iterations) {
+    // A step seldom shrinks the error more than six times.
+    steps.push_back(solver.step(!steps.empty() && summary.error < 6 * options.tolerance));
     ++summary.iterations;
-    steps.push_back(solver.step());
     summary.error = kMovementMargin * remaining_movement(steps);
     if (summary.error <= options.tolerance) {
       summary.error = std::max(summary.error, kHiddenMargin * solver.hidden_error());

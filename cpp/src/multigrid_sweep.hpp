@@ -71,7 +71,7 @@ class Sweep {
   // Cells in a thread's task: more hides the cost of waking it, fewer shares out smaller images.
   static constexpr Index kTaskCells = 1 << 16;
   // Cells that a stage does in one turn: more suits the prefetcher, fewer stays in a nearer cache.
-  static constexpr Index kTurnCells = 6144;
+  static constexpr Index kTurnCells = 8192;
   static constexpr Index kMaxStages = 8;
 
   // Stage n covers the cells from begin + n x begin_step up to end + n x end_step.
