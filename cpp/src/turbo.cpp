@@ -1,14 +1,14 @@
 #include "anylight/turbo.hpp"
 
 #include <algorithm>
-#include <cstdint>
-#include <cstring>
 #include <limits>
 #include <stdexcept>
 #include <type_traits>
 
 #include "eigen.hpp"
+#include "fast_exp.hpp"
 #include "flush_to_zero.hpp"
+#include "unroll.hpp"
 
 namespace anylight {
 
@@ -25,23 +25,6 @@ struct TurboDecoder::Scratch {
 namespace {
 
 constexpr Index kAnyRadius = -1;
-
-// exp(x) for x <= 0, to 3e-6 of its value, and 0 below -87. It needs none of the overflow handling
-// that is half the cost of a general exp.
-EIGEN_ALWAYS_INLINE Pack exp_nonpositive(const Pack& x) {
-  // Adding this leaves the nearest integer, plus the exponent's bias, in the lowest bits.
-  constexpr float kRounder = (3 << 22) + 127;
-  const Pack exponent = (x * 1.44269504f).max(-127.0f);
-  const Pack rounded = exponent + kRounder;
-  const Pack f = exponent - (rounded - kRounder);
-  Eigen::Array<std::int32_t, kPack, 1> bits;
-  std::memcpy(bits.data(), rounded.data(), sizeof bits);
-  bits = (bits - 0x4B400000).shiftLeft<23>();
-  Pack power;
-  std::memcpy(power.data(), bits.data(), sizeof bits);
-  return power * (0.99999926f +
-                  f * (0.69312181f + f * (0.24024745f + f * (0.05591786f + f * 0.00957010f))));
-}
 
 // One decoding. A radius known at compile time keeps the taps in registers.
 template <Index kLanes, Index kRadius>
@@ -143,9 +126,11 @@ class Decoding {
   // Sum over k of taps[k] x the pack k - radius steps from `centre`.
   EIGEN_ALWAYS_INLINE Pack convolve(const float* centre, Index step, const float* taps) const {
     Pack sum = taps[radius()] * pack(centre);
-    for (Index k = 1; k <= radius(); ++k) {
-      sum += taps[radius() + k] * pack(centre + k * step);
-      sum += taps[radius() - k] * pack(centre - k * step);
+    const Index reach = radius();
+    ANYLIGHT_UNROLL
+    for (Index k = 1; k <= reach; ++k) {
+      sum += taps[reach + k] * pack(centre + k * step);
+      sum += taps[reach - k] * pack(centre - k * step);
     }
     return sum;
   }

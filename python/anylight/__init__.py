@@ -9,15 +9,43 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from anylight import datasets as datasets
+    from anylight import errors as errors
+    from anylight import estimators as estimators
+    from anylight import faces as faces
+    from anylight import gabor as gabor
+    from anylight import images as images
+    from anylight import matchers as matchers
+    from anylight import metrics as metrics
+    from anylight import normalize as normalize
+    from anylight import render as render
+    from anylight import turbo as turbo
+    from anylight.calibrating import calibrate as calibrate
+    from anylight.calibration import Calibration as Calibration
+    from anylight.decision import Identification as Identification
+    from anylight.decision import Verification as Verification
     from anylight.errors import AnylightError as AnylightError
+    from anylight.evaluation import evaluate as evaluate
+    from anylight.explaining import explain as explain
+    from anylight.faces import align as align
+    from anylight.gallery import EnrollmentError as EnrollmentError
+    from anylight.gallery import Gallery as Gallery
+    from anylight.images import load_image as load_image
     from anylight.matchers.protocol import Matcher as Matcher
+    from anylight.matchers.registry import load_model as load_model
+    from anylight.motion import estimate_motion as estimate_motion
+    from anylight.pairs import score_matrix as score_matrix
+    from anylight.pairs import verify as verify
     from anylight.threads import get_num_threads as get_num_threads
     from anylight.threads import set_num_threads as set_num_threads
+    from anylight.training import train as train
 else:
     _MODULES = (
         "datasets",
         "errors",
+        "faces",
         "gabor",
+        "images",
         "matchers",
         "metrics",
         "normalize",
@@ -26,20 +54,29 @@ else:
     )
     _HOMES = {
         "AnylightError": "errors",
+        "Calibration": "calibration",
+        "EnrollmentError": "gallery",
         "Gallery": "gallery",
+        "Identification": "decision",
         "Matcher": "matchers.protocol",
+        "Verification": "decision",
         "align": "faces",
+        "calibrate": "calibrating",
+        "estimate_motion": "motion",
         "evaluate": "evaluation",
+        "explain": "explaining",
         "get_num_threads": "threads",
         "load_image": "images",
         "load_model": "matchers.registry",
+        "score_matrix": "pairs",
         "set_num_threads": "threads",
         "train": "training",
+        "verify": "pairs",
     }
     __all__ = sorted([*_MODULES, *_HOMES])
 
     def __getattr__(name):
-        if name in _MODULES:
+        if name in _MODULES or name == "estimators":  # which needs an extra, so is not in __all__
             return import_module(f"{__name__}.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from anylight.calibration import Calibration, shipped_calibration
 from anylight.errors import InputError, ModelError
 from anylight.faces import Detector, Face, decode_crop, find_faces, get_detector
+from anylight.faces.framing import CROP_SHAPE
 from anylight.images import ImageLike
 from anylight.matchers.model import BuiltinMatcher
 from anylight.matchers.protocol import Matcher
@@ -49,13 +50,10 @@ class Pipeline:
         self.normalizer: Normalizer | None = None
         self.cropped = cropped
         self._detector = detector
-        normalizer_name = ""
         if normalize is not None:
-            from anylight.normalize import NORMALIZERS, resolve
+            from anylight.normalize import resolve
 
             self.normalizer = resolve(normalize)
-            names = (name for name, known in NORMALIZERS.items() if known is self.normalizer)
-            normalizer_name = next(names, None) or qualified_name(self.normalizer)
             if isinstance(self.matcher, BuiltinMatcher):
                 self.matcher = self.matcher.behind_normalizer()
 
@@ -64,8 +62,9 @@ class Pipeline:
             name, identity = model.method, model.digest()
         else:
             name = identity = qualified_name(self.matcher)
-        self.label = f"{name} + {normalizer_name}" if normalizer_name else name
-        self.fingerprint = hashlib.sha256(f"{identity} {normalizer_name}".encode()).hexdigest()
+        in_front = normalizer_name(normalize) or ""
+        self.label = f"{name} + {in_front}" if in_front else name
+        self.fingerprint = hashlib.sha256(f"{identity} {in_front}".encode()).hexdigest()
         self.calibration = self._own_calibration(calibration)
 
     @property
@@ -83,30 +82,47 @@ class Pipeline:
 
     def faces(
         self,
-        image: ImageLike,
+        image: ImageLike | Face,
         *,
         cropped: bool | None = None,
         box: Any = None,
         eyes: Any = None,
         bgr: bool = False,
+        thorough: bool = False,
     ) -> list[Face]:
-        """Return the faces in an image, largest first."""
+        """Return the faces in an image, largest first. The options are those of ``find_faces``."""
+        if isinstance(image, Face):
+            if image.usable and (image.crop.shape != CROP_SHAPE or image.crop.dtype != np.uint8):
+                raise InputError(
+                    f"a Face holds a uint8 crop of {CROP_SHAPE}. Get it from gallery.faces."
+                )
+            return [image]
         if cropped is None:
             cropped = self.cropped and box is None and eyes is None
         return find_faces(
-            image, lambda: self.detector, cropped=cropped, box=box, eyes=eyes, bgr=bgr
+            image,
+            lambda: self.detector,
+            cropped=cropped,
+            box=box,
+            eyes=eyes,
+            bgr=bgr,
+            thorough=thorough,
         )
+
+    def largest_face(self, image: ImageLike | Face, **where: Any) -> Face | None:
+        """Return the first of ``faces``, or None."""
+        return next(iter(self.faces(image, **where)), None)
 
     def reference(self, face: Face) -> NDArray[Any]:
         """Return the face's template."""
-        template = np.asarray(self.matcher.prepare_reference(self.normalized(face)))
+        template = np.asarray(self._matcher_for(face).prepare_reference(self.normalized(face)))
         if template.dtype.kind not in "biufc" or template.size == 0:
             raise InputError(f"{self.label}: prepare_reference must return a numeric array.")
         return template
 
     def probe(self, face: Face) -> Any:
         """Return the face as the matcher's probe."""
-        return self.matcher.prepare_probe(self.normalized(face))
+        return self._matcher_for(face).prepare_probe(self.normalized(face))
 
     def normalized(self, face: Face) -> NDArray[np.float32]:
         """Return the crop as the matcher receives it."""
@@ -116,8 +132,8 @@ class Pipeline:
         result = np.asarray(self.normalizer(crop))
         if result.shape != crop.shape or result.dtype.kind != "f" or not np.isfinite(result).all():
             raise InputError(
-                f"{self.label}: a normaliser must return finite floats in 0..1, in the shape of its "
-                f"input {crop.shape}. It returned {result.dtype} in the shape {result.shape}."
+                f"{self.label}: a normaliser must return finite floats in 0..1, in the shape of "
+                f"its input {crop.shape}. It returned {result.dtype} in the shape {result.shape}."
             )
         return np.ascontiguousarray(result, np.float32)
 
@@ -159,6 +175,10 @@ class Pipeline:
             matrix /= 2
         return matrix
 
+    def _matcher_for(self, face: Face) -> Matcher:
+        matcher = self.matcher
+        return matcher.for_crop(face.crop) if isinstance(matcher, BuiltinMatcher) else matcher
+
     def _own_calibration(self, given: CalibrationLike | None) -> Calibration | None:
         if given is None:
             return shipped_calibration(self.fingerprint)
@@ -169,6 +189,17 @@ class Pipeline:
                 f"{self.label}. Run anylight calibrate with these."
             )
         return calibration
+
+
+def normalizer_name(normalize: str | Normalizer | None) -> str | None:
+    """Return a built-in normaliser's own name, or ``module:name`` of a user's."""
+    if normalize is None:
+        return None
+    from anylight.normalize import NORMALIZERS, resolve
+
+    function = resolve(normalize)
+    names = (name for name, known in NORMALIZERS.items() if known is function)
+    return next(names, None) or qualified_name(function)
 
 
 def qualified_name(thing: object) -> str:

@@ -2,10 +2,25 @@
 
 import os
 import sys
+import warnings
 
 import typer
 
-from anylight.cli import info
+from anylight.cli import (
+    calibrate,
+    demo,
+    enroll,
+    evaluate,
+    gallery,
+    identify,
+    info,
+    landmarks,
+    normalize,
+    reproduce_kim,
+    reproduce_perronnin,
+    train,
+    verify,
+)
 from anylight.cli.output import say
 from anylight.errors import AnylightError
 
@@ -16,16 +31,32 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command()(info.info)
+for command in (
+    demo.demo,
+    enroll.enroll,
+    identify.identify,
+    verify.verify,
+    verify.explain,
+    normalize.normalize,
+    train.train,
+    landmarks.landmarks,
+    calibrate.calibrate,
+    evaluate.evaluate,
+    info.info,
+):
+    app.command()(command)
+app.add_typer(gallery.app, name="gallery")
 
-
-@app.callback()
-def _group() -> None:
-    """Face recognition that works in any light."""
+reproduce = typer.Typer(help="Print a paper's table beside ours.", no_args_is_help=True)
+reproduce.command()(reproduce_perronnin.perronnin)
+reproduce.command()(reproduce_kim.kim)
+app.add_typer(reproduce, name="reproduce")
 
 
 def main() -> None:
     """Run the command line; an error is one message and exit status 2."""
+    # Pillow warns of sizes that are within our own limit, and of EXIF fields that we do not read.
+    warnings.filterwarnings("ignore", module="PIL")
     try:
         app(prog_name="anylight")
     except AnylightError as error:

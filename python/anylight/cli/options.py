@@ -57,3 +57,16 @@ def chosen_method(method: str | None, model: Path | None) -> "str | Matcher | No
     if method not in (None, held):
         raise InputError(f"{model}: holds a model for {held}, and --method says {method}.")
     return matcher
+
+
+def chosen_pipeline(
+    method: str | None,
+    model: Path | None,
+    normalize: str | None,
+    detector: str | None,
+    cropped: bool,
+) -> dict[str, Any]:
+    """Return the keyword arguments that these options stand for."""
+    matcher = chosen_method(method, model)
+    chosen = {"normalize": named_or_imported(normalize), "detector": detector, "cropped": cropped}
+    return chosen if matcher is None else chosen | {"method": matcher}

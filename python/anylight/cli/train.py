@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from anylight.cli import options
+from anylight.cli.labelled import Source, check_destination, load_source
 from anylight.cli.output import say
-from anylight.errors import InputError, ModelError
+from anylight.errors import InputError
 
 
 class Light(StrEnum):
@@ -17,14 +18,7 @@ class Light(StrEnum):
 
 
 def train(
-    source: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="[KIND] PATH",
-            help="A folder with one sub-folder a person, or a path,name CSV list; or yaleb, orl, "
-            "yalea, folder or csv, and then its path.",
-        ),
-    ],
+    source: Source,
     out: Annotated[Path, typer.Option(help="The model file to write.")],
     method: Annotated[
         str, typer.Option(help="turbo-hmm, eigenfaces or fisherfaces.")
@@ -71,7 +65,8 @@ def train(
     detector: options.Detector = None,
 ) -> None:
     """Train a matcher on labelled images, and write its model file."""
-    from anylight import datasets, training
+    from anylight import training
+    from anylight.matchers.registry import load_model
 
     given = {
         "features": features,
@@ -87,16 +82,12 @@ def train(
     if variant == "none":
         chosen["variant"] = None
     training.check_options(method, chosen)
-    _check_destination(out)
+    check_destination(out, load_model, "model")
 
-    if len(source) > 2:
-        raise InputError("train takes one PATH: a folder with one sub-folder a person, or a list.")
-    path = source[-1]
-    kind = source[0] if len(source) == 2 else "csv" if Path(path).is_file() else "folder"
-    data = datasets.load(kind, path, cropped=cropped)
+    data = load_source(source, cropped)
     if people:
         if missing := sorted(set(people) - set(data.people)):
-            raise InputError(f"{path}: has no person named {missing[0]!r}.")
+            raise InputError(f"{source[-1]}: has no person named {missing[0]!r}.")
         data = data.select(people=people)
 
     matcher = training.train(
@@ -113,18 +104,3 @@ def train(
     matcher.save(out)
     use = f"--model {out}" + (f" --normalize {normalize}" if normalize else "")
     say(f"Wrote {out}. Use it with {use}.")
-
-
-def _check_destination(out: Path) -> None:
-    """Fail before the training and not after it, and replace nothing but a model."""
-    from anylight.matchers.registry import load_model
-
-    if not out.parent.is_dir():
-        raise InputError(f"{out}: the folder {out.parent} does not exist.")
-    if out.exists() and not (out.is_file() and out.stat().st_size == 0):
-        try:
-            load_model(out)
-        except ModelError as error:
-            raise InputError(
-                f"{out}: exists and is not a usable model file. Remove it, or give another --out."
-            ) from error

@@ -1,7 +1,8 @@
 """Naming a face, or calling it unknown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import inf
 from numbers import Integral
 from typing import Any
 
@@ -9,12 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anylight.calibration import DEFAULT_FAR, check_far
-from anylight.decision.results import NO_FACE, UNCALIBRATED, Box, Candidate, Identification
+from anylight.decision.results import NO_FACE, UNCALIBRATED, Candidate, Identification
 from anylight.errors import InputError
-from anylight.faces import Face
+from anylight.faces import Box, Face
 from anylight.matchers.model import BuiltinMatcher
 from anylight.pipeline import Pipeline
 from anylight.threads import map_in_threads
+
+# A search ends at a score that a stranger reaches this seldom, or at the rate asked if lower.
+_CERTAIN = 0.001
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,11 @@ def identify(
     far: float = DEFAULT_FAR,
     exhaustive: bool = False,
 ) -> Identification:
-    """Rank the people, and name the best one if a stranger would score so at rate ``far`` at most."""
+    """Rank the people, and name the best if a stranger scores so at rate ``far`` at most."""
     check_query(top, far)
     if face is None or not face.usable:
         return _refusal(face)
-    best = _search(pipeline, face, references, top, exhaustive)
+    best = _search(pipeline, face, references, top, far, exhaustive)
     return _decide(pipeline, best, references, top, far, face.box)
 
 
@@ -64,7 +68,7 @@ def identify_visit(
         return _refusal(next((face for face in faces if face is not None), None))
 
     def search(face: Face) -> dict[int, float]:
-        return _search(pipeline, face, references, top, exhaustive)
+        return _search(pipeline, face, references, top, far, exhaustive)
 
     searches = list(map_in_threads(search, usable))
     contenders = {person for best in searches for person in list(best)[:top]}
@@ -73,7 +77,8 @@ def identify_visit(
         best = searches[frame]
         if unscored := list(contenders - best.keys()):
             rows = np.flatnonzero(np.isin(references.people, unscored))
-            best |= _best_of_each(pipeline, pipeline.probe(usable[frame]), references, rows)
+            scores = pipeline.score(pipeline.probe(usable[frame]), references.templates[rows])
+            best |= _best_of_each(zip(rows.tolist(), scores.tolist(), strict=True), references)
         return [best[person] for person in contenders]
 
     means = np.mean(list(map_in_threads(complete, range(len(usable)))), axis=0).tolist()
@@ -95,27 +100,29 @@ def _refusal(face: Face | None) -> Identification:
 
 
 def _search(
-    pipeline: Pipeline, face: Face, references: References, top: int, exhaustive: bool
+    pipeline: Pipeline, face: Face, references: References, top: int, far: float, exhaustive: bool
 ) -> dict[int, float]:
-    probe, rows = pipeline.probe(face), None
+    probe, hits = pipeline.probe(face), None
     if isinstance(pipeline.matcher, BuiltinMatcher) and not exhaustive:
-        rows = pipeline.matcher.shortlist(probe, references.templates, references.people, top)
-    return _best_of_each(pipeline, probe, references, rows)
+        enough = _threshold(pipeline, references, min(far, _CERTAIN))
+        hits = pipeline.matcher.search(probe, references.templates, references.people, top, enough)
+    if hits is None:
+        hits = list(enumerate(pipeline.score(probe, references.templates).tolist()))
+    return _best_of_each(hits, references)
 
 
-def _best_of_each(
-    pipeline: Pipeline, probe: Any, references: References, rows: NDArray[np.intp] | None
-) -> dict[int, float]:
-    """Return each person's best score on these rows, best person first."""
-    chosen = slice(None) if rows is None else rows
-    scores = pipeline.score(probe, references.templates[chosen])
-    order = np.argsort(-scores, kind="stable")
+def _best_of_each(hits: Iterable[tuple[int, float]], references: References) -> dict[int, float]:
+    """Return each person's best score among (row, score) pairs, best person first."""
     best: dict[int, float] = {}
-    for person, score in zip(
-        references.people[chosen][order].tolist(), scores[order].tolist(), strict=True
-    ):
-        best.setdefault(person, score)
+    for row, score in sorted(hits, key=lambda hit: (-hit[1], hit[0])):
+        best.setdefault(references.people.item(row), score)
     return best
+
+
+def _threshold(pipeline: Pipeline, references: References, far: float) -> float:
+    if pipeline.calibration is None:
+        return inf
+    return pipeline.calibration.identify_threshold(far, len(references.people))
 
 
 def _decide(
@@ -134,7 +141,7 @@ def _decide(
         return Identification(
             "uncalibrated", None, candidates, first.score, box=box, message=message
         )
-    threshold = pipeline.calibration.identify_threshold(far, len(references.people))
+    threshold = _threshold(pipeline, references, far)
     if first.score >= threshold:
         return Identification("match", first.name, candidates, first.score, threshold, box)
     return Identification("unknown", None, candidates, first.score, threshold, box)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
+from anylight.faces import Box
+
 Status = Literal["match", "unknown", "no_face", "unusable", "uncalibrated", "error"]
-Box = tuple[float, float, float, float]
 
 NO_FACE = "no face was found. If the image already is a face crop, say so (cropped)."
 UNCALIBRATED = (

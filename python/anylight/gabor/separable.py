@@ -68,7 +68,7 @@ class GaborBank(Bank):
     @classmethod
     def elastic(cls) -> Self:
         """Return the default matcher's fine, compact kernels."""
-        return cls((3.5, 6.0), 6, sigma=0.5)
+        return cls((3.5, 6.0), 6, sigma=0.65, truncate=2.5)
 
     @staticmethod
     def perronnin() -> PolarBank:

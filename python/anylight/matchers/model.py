@@ -113,10 +113,29 @@ class BuiltinMatcher(ABC):
     def behind_normalizer(self) -> Self:
         """Return this matcher without its own logarithm or normaliser."""
 
-    def shortlist(
-        self, probe: Any, references: NDArray[Any], people: NDArray[np.int32], top: int, /
-    ) -> NDArray[np.intp] | None:
-        """Return the rows worth scoring to find the ``top`` best people, or None for all."""
+    def for_crop(self, crop: NDArray[np.uint8], /) -> Self:
+        """Return the matcher that prepares this ``Face.crop``: itself, unless it has notes on it."""
+        return self
+
+    def search(
+        self,
+        probe: Any,
+        references: NDArray[Any],
+        people: NDArray[np.int32],
+        top: int,
+        enough: float,
+        /,
+    ) -> list[tuple[int, float]] | None:
+        """Score only likely references of ``top`` or more people, and return (row, score) pairs.
+
+        The search may end at a score of ``enough``. None means that all must be scored.
+        """
+        return None
+
+    def explain(
+        self, probe_crop: NDArray[np.float32], reference_crop: NDArray[np.float32], /
+    ) -> dict[str, Any] | None:
+        """Return the maps of an ``Explanation`` of the reference, or None if it has none."""
         return None
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -1,0 +1,118 @@
+#include "anylight/elastic.hpp"
+
+#include <algorithm>
+#include <functional> // TUNE
+
+#include "bindings.hpp"
+
+namespace anylight::elastic { // TUNE
+extern long tune[8]; extern float ftune[8]; // TUNE
+float rough_agreement(const DenseFace&, const Template&, bool); float close_agreement(const DenseFace&, const Template&, bool); // TUNE
+void decode(const DenseFace&, const std::vector<const Template*>&, const std::function<void(Index, const Correspondence&)>&); // TUNE
+} // TUNE
+namespace anylight::bindings {
+namespace {
+
+using elastic::Matcher;
+using elastic::Template;
+
+struct Probe {
+  elastic::Probe face;
+};
+
+const Template* templates(const Array<std::int8_t>& rows) {
+  return reinterpret_cast<const Template*>(rows.data());
+}
+
+Matcher make(bool logarithm, const Array<float>& weights, const Array<float>& face_weights) {
+  elastic::Model model{logarithm};
+  std::copy_n(weights.data(), model.weights.size(), model.weights.begin());
+  model.bias = weights.at(model.weights.size());
+  std::copy_n(face_weights.data(), model.face_weights.size(), model.face_weights.begin());
+  model.face_bias = face_weights.at(model.face_weights.size());
+  return Matcher(model);
+}
+
+Probe prepare_probe(const Matcher& matcher, const Array<float>& crop) {
+  const py::gil_scoped_release released;
+  return {matcher.prepare_probe(view(crop))};
+}
+
+Array<std::int8_t> prepare_reference(const Matcher& matcher, const Array<float>& crop) {
+  Array<std::int8_t> result(sizeof(Template));
+  auto* const out = reinterpret_cast<Template*>(result.mutable_data());
+  {
+    const py::gil_scoped_release released;
+    *out = matcher.prepare_reference(view(crop));
+  }
+  return result;
+}
+
+Array<float> score(const Matcher& matcher, const Probe& probe, const Array<std::int8_t>& rows) {
+  Array<float> result(rows.shape(0));
+  {
+    const py::gil_scoped_release released;
+    matcher.score(*probe.face, templates(rows), rows.shape(0), result.mutable_data());
+  }
+  return result;
+}
+
+Array<float> figures(const Matcher& matcher, const Probe& probe, const Array<std::int8_t>& rows) {
+  Array<float> result({Index{rows.shape(0)}, Index{2}, elastic::kFigures});
+  {
+    const py::gil_scoped_release released;
+    matcher.figures(*probe.face, templates(rows), rows.shape(0), result.mutable_data());
+  }
+  return result;
+}
+
+py::list search(const Matcher& matcher, const Probe& probe, const Array<std::int8_t>& rows,
+                const Array<std::int32_t>& people, Index top, float enough) {
+  std::vector<elastic::Hit> hits;
+  {
+    const py::gil_scoped_release released;
+    hits = matcher.search(*probe.face, templates(rows), people.data(), rows.shape(0), top, enough);
+  }
+  py::list result;
+  for (const auto [row, score] : hits) result.append(py::make_tuple(row, score));
+  return result;
+}
+
+py::tuple explain(const Matcher& matcher, const Probe& probe, const Array<std::int8_t>& row) {
+  const auto [found, evidence] = matcher.explain(*probe.face, *templates(row));
+  const auto grid = [](const elastic::SiteMap& map) {
+    return Array<float>({elastic::kSites.rows, elastic::kSites.cols}, map.data());
+  };
+  return py::make_tuple(grid(found.shift_x), grid(found.shift_y), grid(found.probe_light),
+                        grid(found.reference_light), grid(evidence), found.mirrored);
+}
+
+}  // namespace
+
+void register_elastic(py::module_ module) {
+  using namespace elastic;
+  module.attr("IMAGE_SHAPE") = py::make_tuple(kImage.rows, kImage.cols);
+  module.attr("SITES") = py::make_tuple(kSites.rows, kSites.cols);
+  module.attr("FIRST_SITE") = py::make_tuple(kFirstSiteY, kFirstSiteX);
+  module.attr("STEP") = kStep;
+  module.attr("FILTERS") = kJet / 2;
+  module.attr("FIGURES") = kFigures;
+  module.attr("TEMPLATE_BYTES") = sizeof(Template);
+  module.attr("JETS_OFFSET") = offsetof(Template, jets);
+  module.attr("JET_SCALE") = kJetScale;
+  module.def("tune", [](long a, long b, long c, long d) { tune[0] = a; tune[1] = b; tune[2] = c; tune[3] = d; }); // TUNE
+  module.def("ftune", [](float a, float b, float c) { ftune[0] = a; ftune[1] = b; ftune[2] = c; }); // TUNE
+  module.def("sketch", [](const bindings::Probe& p, const Array<std::int8_t>& r, bool close) { Array<float> o({r.shape(0), Index{2}}); for (Index i = 0; i < 2 * r.shape(0); ++i) o.mutable_data()[i] = (close ? close_agreement : rough_agreement)(*p.face, templates(r)[i / 2], i % 2); return o; }); // TUNE
+  module.def("sites", [](const bindings::Probe& p, const Array<std::int8_t>& r) { Array<float> o({r.shape(0), Index{2}, Index{8}, kSites.size()}); std::vector<const Template*> v; for (Index i = 0; i < r.shape(0); ++i) v.push_back(templates(r) + i); decode(*p.face, v, [&](Index i, const Correspondence& f) { std::memcpy(o.mutable_data(i, f.mirrored), &f, 8 * sizeof(SiteMap)); }); return o; }); // TUNE
+  py::class_<bindings::Probe>(module, "Probe");
+  py::class_<Matcher>(module, "Matcher")
+      .def(py::init(&make))
+      .def("prepare_probe", &prepare_probe)
+      .def("prepare_reference", &prepare_reference)
+      .def("score", &score)
+      .def("figures", &figures)
+      .def("search", &search)
+      .def("explain", &explain);
+}
+
+}  // namespace anylight::bindings

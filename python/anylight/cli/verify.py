@@ -1,0 +1,70 @@
+"""``anylight verify`` and ``anylight explain``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from anylight.cli import options
+from anylight.cli.output import Format, print_rows, say
+
+if TYPE_CHECKING:
+    from anylight.decision import Verification
+
+Picture = Annotated[Path, typer.Argument(help="An image; its largest face is used.")]
+Far = Annotated[
+    float, typer.Option("--far", help="The chance that two different people are called the same.")
+]
+
+
+def verify(
+    a: Picture,
+    b: Picture,
+    far: Far = 0.001,
+    format: options.OutputFormat = Format.TABLE,
+    cropped: options.Cropped = False,
+    method: options.Method = None,
+    model: options.ModelFile = None,
+    normalize: options.Normalize = None,
+    detector: options.Detector = None,
+    calibration: options.CalibrationFile = None,
+) -> None:
+    """Say whether two images show the same person.
+
+    The exit status is 0 for the same, 1 for different, and 2 for an error or no decision.
+    """
+    from anylight import pairs
+
+    chosen = options.chosen_pipeline(method, model, normalize, detector, cropped)
+    result = pairs.verify(a, b, far=far, calibration=calibration, **chosen)
+    _print(result, format)
+    raise typer.Exit({"match": 0, "unknown": 1}.get(result.status, 2))
+
+
+def explain(
+    a: Picture,
+    b: Picture,
+    out: Annotated[Path, typer.Option(help="The picture to write, such as why.png.")],
+    far: Far = 0.001,
+    cropped: options.Cropped = False,
+    method: options.Method = None,
+    model: options.ModelFile = None,
+    normalize: options.Normalize = None,
+    detector: options.Detector = None,
+    calibration: options.CalibrationFile = None,
+) -> None:
+    """Draw the warp, the light and the evidence behind a pair's score."""
+    from anylight import explaining
+
+    chosen = options.chosen_pipeline(method, model, normalize, detector, cropped)
+    explanation = explaining.explain(a, b, far=far, calibration=calibration, **chosen)
+    explanation.save(out)
+    _print(explanation.verification, Format.TABLE)
+    say(f"Wrote {out}.")
+
+
+def _print(result: "Verification", format: Format) -> None:
+    if result.message:
+        say(result.message)
+    row = (result.same, result.status, result.score, result.threshold)
+    print_rows(("same", "status", "score", "threshold"), [row], format)
