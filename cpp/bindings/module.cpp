@@ -2,6 +2,7 @@
 #include "bindings.hpp"
 
 namespace anylight::bindings {
+void register_elastic(py::module_ module);
 void register_gabor(py::module_ module);
 void register_illumination(py::module_ module);
 void register_images(py::module_ module);
@@ -14,6 +15,7 @@ void register_turbo_hmm(py::module_ module);
 
 PYBIND11_MODULE(ANYLIGHT_MODULE, module) {
   using namespace anylight::bindings;
+  register_elastic(module.def_submodule("elastic"));
   register_gabor(module.def_submodule("gabor"));
   register_illumination(module.def_submodule("illumination"));
   register_images(module.def_submodule("images"));
