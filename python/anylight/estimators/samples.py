@@ -39,7 +39,9 @@ def checked_shape(name: str, shape: Any, lengths: tuple[int, ...]) -> Any:
     if shape is None:
         return None
     sides = tuple(shape) if np.iterable(shape) else ()
-    if len(sides) not in lengths or not all(isinstance(n, int | np.integer) and n > 0 for n in sides):
+    if len(sides) not in lengths or not all(
+        isinstance(n, int | np.integer) and n > 0 for n in sides
+    ):
         raise InputError(f"{name} is {shape!r}, and must be (rows, columns) in whole numbers.")
     return sides
 
