@@ -35,11 +35,11 @@ def cases() -> Iterator[Case]:
     ]:
         yield Case(f"multigrid {name}", partial(solvers, image), target=25, slow="512" in name)
     for name, image in [
-        ("rendered face", partial(rendered_face, (512, 512))),
-        ("photo", photo),
+        ("rendered face", lambda shape: mirrored_to(rendered_face((512, 512)), shape)),
+        ("photo", lambda shape: mirrored_to(photo(), shape)),
         ("noise", noise),
     ]:
-        yield Case(f"multigrid 4000x3000, {name}", partial(large, image), target=0.33, slow=True)
+        yield Case(f"multigrid 4000x3000, {name}", partial(large, image), target=0.334, slow=True)
     yield Case("multigrid, a batch of 168x192", batch, items=64)
     for name in normalize.NORMALIZERS:
         yield Case(f"normaliser {name}, 112x128", partial(alone, name))
@@ -62,8 +62,8 @@ def photo():
     return mirrored_to(as_grey(grey), (512, 512))
 
 
-def noise():
-    return as_grey(np.random.default_rng(0).integers(0, 256, (512, 512), np.uint8))
+def noise(shape):
+    return as_grey(np.random.default_rng(0).integers(0, 256, shape, np.uint8))
 
 
 def mirrored_to(grey, shape):
@@ -133,8 +133,7 @@ def solvers(make_image):
 
 def large(make_image):
     """The peer is anylight itself, on as many pixels in images of 512x512."""
-    small = make_image()
-    whole = mirrored_to(small, (3000, 4000))
+    small, whole = make_image((512, 512)), make_image((3000, 4000))
 
     def in_pieces():
         for _ in range(round(whole.size / small.size)):
