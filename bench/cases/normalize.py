@@ -17,7 +17,6 @@ from scipy.sparse import linalg
 from anylight import load_image, normalize
 from anylight.images import as_grey, save_image
 from anylight.render import Lamp, render_face
-from anylight.threads import map_in_threads
 from harness import Case, installed, python, real_data
 
 TOLERANCE = 1e-3
@@ -40,7 +39,7 @@ def cases() -> Iterator[Case]:
         ("noise", noise),
     ]:
         yield Case(f"multigrid 4000x3000, {name}", partial(large, image), target=0.334, slow=True)
-    yield Case("multigrid, a batch of 168x192", batch, items=64)
+    yield Case("multigrid, a batch of 168x192", batch, items=256)
     for name in normalize.NORMALIZERS:
         yield Case(f"normaliser {name}, 112x128", partial(alone, name))
     yield Case("anylight normalize, a folder of 168x192", folder, items=200, slow=True)
@@ -143,8 +142,8 @@ def large(make_image):
 
 
 def batch():
-    faces = [rendered_face((192, 168))] * 64
-    return lambda: list(map_in_threads(normalize.estimate_illumination, faces)), {}
+    faces = [rendered_face((192, 168))] * 256
+    return partial(normalize.apply_many, faces, normalize.estimate_illumination), {}
 
 
 def alone(name):

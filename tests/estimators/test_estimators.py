@@ -19,7 +19,7 @@ from anylight.render import Lamp, render_face
 
 SHAPE = (96, 84)
 NAMES = np.repeat(["Ada", "Bo", "Cy"], 4)
-ESTIMATORS = [IlluminationNormalizer("tan-triggs"), GaborFeatures(), FaceClassifier("jets")]
+ESTIMATORS = [IlluminationNormalizer("tan-triggs"), GaborFeatures(), FaceClassifier()]
 
 
 @pytest.fixture(scope="module")
@@ -98,16 +98,16 @@ def test_a_grid_search_over_a_pipeline_finds_a_working_one(faces):
 
 
 def test_the_classifier_names_faces_from_one_image_each(faces):
-    classifier = FaceClassifier("jets").fit(faces[::4], NAMES[::4])
+    classifier = FaceClassifier().fit(faces[::4], NAMES[::4])
     assert list(classifier.predict(faces)) == list(NAMES)
     assert list(classifier.classes_[classifier.decision_function(faces).argmax(1)]) == list(NAMES)
 
 
 def test_the_classifier_works_in_a_grid_search_and_with_two_classes(faces):
-    grid = {"method": ["turbo-hmm", "jets"], "normalize": [None, "anisotropic"]}
-    search = GridSearchCV(FaceClassifier("jets"), grid, cv=2, error_score="raise").fit(faces, NAMES)
+    grid = {"method": ["elastic", "jets"], "normalize": [None, "anisotropic"]}
+    search = GridSearchCV(FaceClassifier(), grid, cv=2, error_score="raise").fit(faces, NAMES)
     assert search.best_score_ == 1
-    areas = cross_val_score(FaceClassifier("jets"), faces[:8], NAMES[:8], cv=2, scoring="roc_auc")
+    areas = cross_val_score(FaceClassifier(), faces[:8], NAMES[:8], cv=2, scoring="roc_auc")
     assert list(areas) == [1, 1]
 
 
@@ -115,7 +115,7 @@ def test_the_classifier_works_in_a_grid_search_and_with_two_classes(faces):
     ("labels", "unknown"), [(["Ada", "Bo", "Cy"], "unknown"), ([5, 6, 7], -1), ([-1, 0, 1], -2)]
 )
 def test_an_unusable_probe_gets_a_label_that_is_nobodys(faces, labels, unknown):
-    classifier = FaceClassifier("jets").fit(faces[::4], labels)
+    classifier = FaceClassifier().fit(faces[::4], labels)
     probes = [faces[5], np.zeros(SHAPE)]
     assert list(classifier.predict(probes)) == [labels[1], unknown]
     assert np.isneginf(classifier.decision_function(probes)[1]).all()
@@ -124,10 +124,10 @@ def test_an_unusable_probe_gets_a_label_that_is_nobodys(faces, labels, unknown):
 def test_an_unusable_training_image_is_left_out_unless_it_is_a_persons_only_one(faces):
     X = [faces[0], np.zeros(SHAPE), faces[4]]
     with pytest.warns(UserWarning, match=r"X\[1\] is left out"):
-        classifier = FaceClassifier("jets").fit(X, ["Ada", "Ada", "Bo"])
+        classifier = FaceClassifier().fit(X, ["Ada", "Ada", "Bo"])
     assert list(classifier.predict(faces[:8])) == list(NAMES[:8])
     with pytest.raises(FaceError, match="Cy with no face"):
-        FaceClassifier("jets").fit(X, ["Ada", "Cy", "Bo"])
+        FaceClassifier().fit(X, ["Ada", "Cy", "Bo"])
 
 
 @pytest.mark.parametrize(
@@ -164,9 +164,9 @@ def test_bad_input_says_what_to_do(faces):
     with pytest.raises(ImageError, match=r"X\[1\].*255"):
         step.transform([faces[0], faces[1].astype(float)])
     with pytest.raises(InputError, match="12 images, and y has 3"):
-        FaceClassifier("jets").fit(faces, NAMES[:3])
+        FaceClassifier().fit(faces, NAMES[:3])
     with pytest.raises(NotFittedError):
-        FaceClassifier("jets").predict(faces)
+        FaceClassifier().predict(faces)
 
 
 def test_with_a_rate_a_stranger_is_unknown():

@@ -121,3 +121,11 @@ def test_colour_keeps_its_hue_and_takes_the_normalised_brightness(face):
 def test_black_stays_without_colour_and_grey_stays_grey(face):
     assert np.array_equal(in_color(np.zeros((4, 5, 3))), np.full((4, 5, 3), 0.5))
     assert np.array_equal(in_color(face), normalize.anisotropic(face))
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, 41])
+def test_a_batch_gives_each_images_own_result_in_order(count):
+    images = np.random.default_rng(count).random((count, 12, 10))
+    results = normalize.apply_many(images, "anisotropic", smoothness=2)
+    for image, result in zip(images, results, strict=True):
+        assert np.array_equal(result, normalize.anisotropic(image, smoothness=2))

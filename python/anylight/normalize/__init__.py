@@ -1,5 +1,6 @@
 """Illumination normalisers: each takes an image and returns a grey float32 one in 0..1."""
 
+from anylight.normalize.batches import apply_many
 from anylight.normalize.color import in_color
 from anylight.normalize.local import (
     difference_of_gaussians,
@@ -31,6 +32,7 @@ __all__ = [
     "Normalizer",
     "Smoothing",
     "anisotropic",
+    "apply_many",
     "configured",
     "difference_of_gaussians",
     "enhanced_anisotropic",

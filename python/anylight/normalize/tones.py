@@ -12,6 +12,8 @@ Grey = NDArray[np.float32]
 _PATCH = 8
 # The share of pixels that a stretch clips at each end: more gives contrast, less keeps highlights.
 _CLIPPED = 0.002
+# Levels that equalisation tells apart: enough for a 14-bit camera, and more cost time on a crop.
+_BINS = 1 << 14
 # A narrower range than this is rounding error, and is not stretched into a picture.
 _FLAT = 1e-4
 
@@ -49,7 +51,7 @@ def stretch(values: Grey) -> Grey:
 
 def equalize(grey: Grey) -> Grey:
     """Replace each value in 0..1 by the share of pixels below it, with half of its equals."""
-    bins = np.rint(grey * np.float32(0xFFFF)).astype(np.uint16)
+    bins = np.rint(grey * np.float32(_BINS - 1)).astype(np.uint16)
     counts = np.bincount(bins.ravel())
     shares: Grey = ((np.cumsum(counts) - counts / 2) / grey.size).astype(np.float32)[bins]
     return shares

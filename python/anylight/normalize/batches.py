@@ -1,0 +1,27 @@
+"""Normalising many images at once."""
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any
+
+from anylight.images import ImageLike
+from anylight.images.batches import checked_batch
+from anylight.normalize.registry import Normalizer, configured
+from anylight.normalize.tones import Grey
+from anylight.threads import get_num_threads, map_in_threads
+
+# A crop takes little longer than handing it to a thread, so each thread gets only a few long turns.
+_TURNS_A_THREAD = 4
+
+
+def apply_many(
+    images: Iterable[ImageLike], normalizer: str | Normalizer = "anisotropic", **parameters: Any
+) -> list[Grey]:
+    """Apply a normaliser, or ``estimate_illumination``, to each image, on all threads."""
+    function = configured(normalizer, parameters)
+    batch = list(checked_batch(images, "the normaliser itself"))
+    if len(batch) == 1:  # left on this thread, whose kernels may use the others
+        return [function(batch[0])]
+    length = max(len(batch) // (_TURNS_A_THREAD * get_num_threads()), 1)
+    turns = (batch[start : start + length] for start in range(0, len(batch), length))
+    return list(chain.from_iterable(map_in_threads(lambda turn: [*map(function, turn)], turns)))
