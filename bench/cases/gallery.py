@@ -13,7 +13,7 @@ from anylight.render import render_photo
 from crowd import crowd, probe
 from harness import Case, Skip, python
 
-BATCH = 64
+BATCH = 256
 _FOLDER = TemporaryDirectory()
 
 
