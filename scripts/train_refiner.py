@@ -3,6 +3,8 @@
 Run ``python scripts/train_refiner.py``. It needs no data, and takes half a minute.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image, ImageDraw
 from scipy.ndimage import gaussian_filter, map_coordinates
@@ -73,7 +75,10 @@ def posed(photo, rng):
 
 def picture(person, max_angle, rng):
     """Return a rendered face as some camera would give it, and where its crop lies."""
-    photo = render_photo(person, random_lamp(rng, 0, max_angle), noise=0, shape=SHAPE)
+    lamp = random_lamp(rng, 0, max_angle)
+    if rng.random() < 0.4:  # screens and dashboards light a face from below
+        lamp = replace(lamp, elevation=-rng.uniform(15, 55))
+    photo = render_photo(person, lamp, noise=0, shape=SHAPE)
     if rng.random() < 0.3:
         photo = with_spectacles(photo, rng)
     photo, truth = posed(photo, rng)

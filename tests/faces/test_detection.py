@@ -142,5 +142,5 @@ def test_a_real_face_that_is_upside_down_is_turned(yunet, yalea_path):
 @pytest.mark.parametrize(("subset", "rate"), [("3", 0.99), ("4", 0.99), ("5", 0.97)])
 def test_faces_are_found_in_harsh_light(yunet, yaleb_path, subset, rate):
     paths = [sample.image for sample in yaleb(yaleb_path).samples if sample.subset == subset]
-    padded = (np.pad(Image.open(path), 60, "edge") for path in paths[::3])
+    padded = (np.pad(Image.open(path), 60, "edge") for path in paths)
     assert np.mean([len(find_faces(image, lambda: yunet)) == 1 for image in padded]) >= rate

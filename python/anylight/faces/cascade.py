@@ -49,11 +49,12 @@ class Cascade(Detector):
             raise ModelError("the cascade's model is damaged. Restore the file that it came from.")
         return classifier
 
-    def _search(self, engine: Any, grey: GreyImage) -> list[Detection]:
+    def _search(self, engine: Any, grey: GreyImage, smallest: float) -> list[Detection]:
+        least = (int(smallest / _SCALE_STEP),) * 2
         found = []
         for view in (set_exposure(grey.clip(0, 1)) * 255, evened(grey)):
             padded = np.pad(view.round().astype(np.uint8), _BORDER, "edge")
-            boxes, votes = engine.detectMultiScale2(padded, _SCALE_STEP, _NEIGHBOURS)
+            boxes, votes = engine.detectMultiScale2(padded, _SCALE_STEP, _NEIGHBOURS, minSize=least)
             for (x, y, side, _), count in zip(boxes, votes, strict=True):
                 centre = complex(x + side / 2 - _BORDER, y + side * _CROP_MIDDLE - _BORDER)
                 step = complex(side * _CROP_WIDTH / CROP_SHAPE[1])

@@ -67,7 +67,7 @@ class Detector(ABC):
         with self._engine() as engine:
             for shrink in self._shrinks(*pixels.shape[:2]):
                 reduced = shrunk(pixels, bgr, shrink)
-                for proposal in _distinct(self._search(engine, reduced)):
+                for proposal in _distinct(self._search(engine, reduced, SMALLEST_FACE / shrink)):
                     # A large face is quicker to read from the reduced copy.
                     large = proposal.placement.width >= _ENOUGH_WIDTH
                     source, scale = (reduced, shrink) if large else (pixels, 1)
@@ -86,8 +86,8 @@ class Detector(ABC):
         """Make the OpenCV object that runs ``data``."""
 
     @abstractmethod
-    def _search(self, engine: Any, grey: GreyImage) -> list[Detection]:
-        """Propose faces, perhaps some of them twice."""
+    def _search(self, engine: Any, grey: GreyImage, smallest: float) -> list[Detection]:
+        """Propose faces, perhaps some twice. Those under ``smallest`` pixels may be left out."""
 
     def _confirm(
         self, engine: Any, pixels: Pixels, bgr: bool, found: Detection

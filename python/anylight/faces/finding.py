@@ -156,4 +156,4 @@ def _placed_in_box(
         offset = placement.centre - complex(x, y)
         if 0 <= offset.real <= width and 0 <= offset.imag <= height:
             return placement
-    return refined(pixels, bgr, refined(pixels, bgr, Placement.of_box(box)))
+    return refined(pixels, bgr, Placement.of_box(box))

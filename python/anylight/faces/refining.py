@@ -29,14 +29,20 @@ difference, measured on Yale B's crops, from which the framing also comes."""
 _PATCH, _CELLS, _DIRECTIONS = (56, 49), (11, 10), 6
 # Shifts are counted in this many pixels of the crop, about as far as a turn of 1 moves the eyes.
 _RADIUS = 40
+# A run that corrects more than this may have stopped short, so another follows.
+_SETTLED, _MAX_RUNS = 0.2, 3
 # As shares of white and of local contrast: below these, detail is taken for noise.
 _LOG_OFFSET, _CONTRAST_FLOOR = 0.02, 0.02
 
 
 def refined(pixels: Pixels, bgr: bool, placement: Placement) -> Placement:
     """Correct a placement that is within about 15% of the crop's width and 15 degrees."""
-    for stage in _stages():
-        placement = moved(placement, describe(pixels, bgr, placement) @ stage)
+    for _ in range(_MAX_RUNS):
+        start = placement
+        for stage in _stages():
+            placement = moved(placement, describe(pixels, bgr, placement) @ stage)
+        if np.linalg.norm(correction_to(placement, start)) < _SETTLED:
+            break
     return moved(placement, REAL_FACE_OFFSET)
 
 

@@ -52,7 +52,7 @@ class YuNet(Detector):
         model = np.frombuffer(self.data, np.uint8)
         return lru_cache(maxsize=4)(lambda shape: cv2.dnn.readNetFromONNX(model))
 
-    def _search(self, engine: _Nets, grey: GreyImage) -> list[Detection]:
+    def _search(self, engine: _Nets, grey: GreyImage, smallest: float) -> list[Detection]:
         found = _propose(engine, grey, 1)
         shrink = 1
         while min(grey.shape) > _SMALLEST_LEVEL:
