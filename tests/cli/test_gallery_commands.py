@@ -1,36 +1,18 @@
 import csv
 import io
 import json
-import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from anylight.cli import main
 from anylight.faces.framing import LEFT_EYE, RIGHT_EYE
 from anylight.gallery import Roster
 from anylight.images import save_image
 from staff import calibration, crop, photo
 
 OWN = ("--method", "staff:Pixels")
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Run the command line in an empty folder."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(command, *words):
-        monkeypatch.setattr(sys, "argv", ["anylight", *command.split(), *words])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=stop.value.code, out=out, err=err)
-
-    return run
 
 
 def put(*files, picture=crop):

@@ -16,9 +16,6 @@ from anylight.gallery import enrollment
 from anylight.gallery.enrollment import Enrollment, EnrollmentError, Prepared
 from anylight.gallery.inputs import (
     Where,
-    checked_batch,
-    every_face,
-    largest_face,
     prepare,
     prepare_item,
 )
@@ -26,6 +23,7 @@ from anylight.gallery.record import Options, loaded, store_calibration
 from anylight.gallery.roster import Roster
 from anylight.gallery.view import View
 from anylight.images import ImageLike
+from anylight.images.batches import checked_batch
 from anylight.matchers.protocol import Matcher
 from anylight.pipeline import CalibrationLike, Normalizer, Pipeline
 from anylight.threads import map_in_threads
@@ -88,7 +86,7 @@ class Gallery(Roster):
 
     def faces(self, image: ImageLike, **where: Unpack[Where]) -> list[Face]:
         """Return the faces in an image, largest first. Any call takes one in place of an image."""
-        return every_face(self.pipeline, image, where)
+        return self.pipeline.faces(image, thorough=True, **where)
 
     def enroll(self, name: str, image: ImageLike | Face, **where: Unpack[Where]) -> Enrollment:
         """Add an image of a person. It is on disk when the call returns."""
@@ -139,7 +137,7 @@ class Gallery(Roster):
         exhaustive
             Run the full matcher on every reference, with no cheap pass before it.
         """
-        face = largest_face(self._querying(top, far), image, where)
+        face = self._querying(top, far).largest_face(image, **where)
         return self._decide(face, top, far, exhaustive)
 
     def identify_all(
@@ -152,7 +150,7 @@ class Gallery(Roster):
         **where: Unpack[Where],
     ) -> list[Identification]:
         """Name every face in an image, largest first. With no face the list is empty."""
-        faces = every_face(self._querying(top, far), image, where)
+        faces = self._querying(top, far).faces(image, thorough=True, **where)
         return [self._decide(face, top, far, exhaustive) for face in faces]
 
     def identify_many(
@@ -169,7 +167,7 @@ class Gallery(Roster):
 
         def identify(image: ImageLike | Face) -> Identification:
             try:
-                face = largest_face(pipeline, image, where)
+                face = pipeline.largest_face(image, **where)
             except ModelError:
                 raise
             except InputError as error:
@@ -188,7 +186,7 @@ class Gallery(Roster):
         **where: Unpack[Where],
     ) -> Identification:
         """Decide once over the frames of one person's visit: ``far`` then holds for the visit."""
-        largest = partial(largest_face, self._querying(top, far), where=where)
+        largest = partial(self._querying(top, far).largest_face, **where)
         faces = list(map_in_threads(largest, checked_batch(frames, "identify")))
         return self._view.query(
             lambda pipeline, references: decision.identify_visit(

@@ -12,7 +12,7 @@ from anylight.gallery import schema
 from anylight.matchers.model import BuiltinMatcher
 from anylight.matchers.protocol import Matcher
 from anylight.matchers.registry import DEFAULT_METHOD, matcher_from_bytes, resolve_matcher
-from anylight.pipeline import CalibrationLike, Normalizer, Pipeline, qualified_name
+from anylight.pipeline import CalibrationLike, Normalizer, Pipeline, normalizer_name, qualified_name
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def new_pipeline(options: Options) -> RecordedPipeline:
         model.method if model else qualified_name(matcher),
         bool(options.cropped),
         model.to_bytes() if model else None,
-        _normalizer_name(options.normalize),
+        normalizer_name(options.normalize),
         calibration=options.calibration.to_json() if options.calibration else None,
     )
     return RecordedPipeline(record, matcher, options)
@@ -153,7 +153,7 @@ def recorded_normalizer(
     record: Record, asked: str | Normalizer | None, label: str
 ) -> str | Normalizer | None:
     """Return the ``normalize=`` argument that gives the recorded normaliser."""
-    name = _normalizer_name(asked)
+    name = normalizer_name(asked)
     if name == record.normalizer:
         return asked
     if record.normalizer and ":" in record.normalizer:
@@ -190,16 +190,6 @@ def loaded(calibration: CalibrationLike | None) -> Calibration | None:
 def _is_builtin(matcher: Matcher) -> TypeGuard[BuiltinMatcher]:
     """A user's subclass is not built in: its model would come back as the base class."""
     return isinstance(matcher, BuiltinMatcher) and type(matcher).__module__.startswith("anylight.")
-
-
-def _normalizer_name(normalize: str | Normalizer | None) -> str | None:
-    if normalize is None:
-        return None
-    from anylight.normalize import NORMALIZERS, resolve
-
-    function = resolve(normalize)
-    names = (name for name, known in NORMALIZERS.items() if known is function)
-    return next(names, None) or qualified_name(function)
 
 
 def _pass_again(label: str, role: str, name: str, option: str) -> GalleryError:
