@@ -1,15 +1,9 @@
 #include "anylight/elastic.hpp"
 
 #include <algorithm>
-#include <functional> // TUNE
 
 #include "bindings.hpp"
 
-namespace anylight::elastic { // TUNE
-extern long tune[8]; extern float ftune[8]; // TUNE
-float rough_agreement(const DenseFace&, const Template&, bool); float close_agreement(const DenseFace&, const Template&, bool); // TUNE
-void decode(const DenseFace&, const std::vector<const Template*>&, const std::function<void(Index, const Correspondence&)>&); // TUNE
-} // TUNE
 namespace anylight::bindings {
 namespace {
 
@@ -100,10 +94,6 @@ void register_elastic(py::module_ module) {
   module.attr("TEMPLATE_BYTES") = sizeof(Template);
   module.attr("JETS_OFFSET") = offsetof(Template, jets);
   module.attr("JET_SCALE") = kJetScale;
-  module.def("tune", [](long a, long b, long c, long d) { tune[0] = a; tune[1] = b; tune[2] = c; tune[3] = d; }); // TUNE
-  module.def("ftune", [](float a, float b, float c) { ftune[0] = a; ftune[1] = b; ftune[2] = c; }); // TUNE
-  module.def("sketch", [](const bindings::Probe& p, const Array<std::int8_t>& r, bool close) { Array<float> o({r.shape(0), Index{2}}); for (Index i = 0; i < 2 * r.shape(0); ++i) o.mutable_data()[i] = (close ? close_agreement : rough_agreement)(*p.face, templates(r)[i / 2], i % 2); return o; }); // TUNE
-  module.def("sites", [](const bindings::Probe& p, const Array<std::int8_t>& r) { Array<float> o({r.shape(0), Index{2}, Index{8}, kSites.size()}); std::vector<const Template*> v; for (Index i = 0; i < r.shape(0); ++i) v.push_back(templates(r) + i); decode(*p.face, v, [&](Index i, const Correspondence& f) { std::memcpy(o.mutable_data(i, f.mirrored), &f, 8 * sizeof(SiteMap)); }); return o; }); // TUNE
   py::class_<bindings::Probe>(module, "Probe");
   py::class_<Matcher>(module, "Matcher")
       .def(py::init(&make))

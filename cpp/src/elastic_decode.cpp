@@ -9,31 +9,29 @@
 #include "unroll.hpp"
 
 namespace anylight::elastic {
-float ftune[8] = {4.5f, 0.27f, 1e-3f};
 namespace {
 
 // log emission = kGain x cosine. More lets each site follow its own jet, and strangers' fit too.
-#define kGain ftune[0]
-// From a site to the next, a shift changes by a pixel either way with this probability, or jumps
-// anywhere with that one. Jumps follow a turned head's nose and an open mouth.
-#define kStepProbability ftune[1]
-#define kJumpProbability ftune[2]
+constexpr float kGain = 4.5f;
+// From a site to the next, a shift changes by a pixel either way with the first probability, or
+// jumps anywhere with the second. Jumps follow a turned head's nose and an open mouth.
+constexpr float kStepProbability = 0.27f, kJumpProbability = 1e-3f;
 
 // References that share one reading of the probe. More saves reading; fewer stay in the cache.
-constexpr Index kBatch = 3;
+constexpr Index kBatch = 5;
 
 constexpr TurboShape kShape{kSites, kShifts, 1};
 using ShiftRows = float[kShifts.rows][kPack];
 
 struct Workspace {
-  alignas(64) ShiftRows window[kJet];
+  alignas(64) float window[kShifts.rows][kJet][kPack];
   alignas(64) ShiftRows log_emissions[2 * kBatch][kSites.size()];
   alignas(64) ShiftRows posterior[kSites.size()];
   SiteJets jets[2 * kBatch];  // each reference as it is, and mirrored
   float taps[4 * kSites.size()][3];
   TurboDecoder decoder{kShape};
 
-  void retune() {
+  Workspace() {
     for (auto& edge : taps) {
       edge[0] = edge[2] = kStepProbability;
       edge[1] = 1 - 2 * kStepProbability;
@@ -48,41 +46,28 @@ EIGEN_ALWAYS_INLINE void emit_rows(const Workspace& work, const float* jet, Shif
   for (Index y = 0; y < kCount; ++y) sums[y].setZero();
   for (Index c = 0; c < kJet; ++c) {
     ANYLIGHT_UNROLL
-    for (Index y = 0; y < kCount; ++y) sums[y] += jet[c] * pack(work.window[c][kFirst + y]);
+    for (Index y = 0; y < kCount; ++y) sums[y] += jet[c] * pack(work.window[kFirst + y][c]);
   }
   ANYLIGHT_UNROLL
   for (Index y = 0; y < kCount; ++y) pack(out[kFirst + y]) = sums[y];
 }
 
 void emit(const DenseFace& probe, Index count, Workspace& work) {
-  const float scale = kGain / kJetScale;
   for (Index site = 0; site < kSites.size(); ++site) {
     const auto [top, left] = window_of(site);
     for (Index y = 0; y < kShifts.rows; ++y) {
       ANYLIGHT_UNROLL
       for (Index c = 0; c < kJet; ++c)
-        pack(work.window[c][y]) = pack(&probe.jets[top + y][c][left]);
+        pack(work.window[y][c]) = pack(&probe.jets[top + y][c][left]);
     }
     for (Index i = 0; i < count; ++i) {
       float jet[kJet];
-      for (Index c = 0; c < kJet; ++c) jet[c] = work.jets[i][site][c] * scale;
+      for (Index c = 0; c < kJet; ++c) jet[c] = work.jets[i][site][c] * (kGain / kJetScale);
       // In two parts, whose sums fit AVX2's registers.
       emit_rows<0, kReachY>(work, jet, work.log_emissions[i][site]);
       emit_rows<kReachY, kReachY + 1>(work, jet, work.log_emissions[i][site]);
     }
   }
-}
-
-// Positive floats order as their bits do, so the index can ride in the lowest eight.
-Index likeliest_shift(const ShiftRows& posterior) {
-  static_assert(kShape.site_size() <= 256);
-  std::int32_t best = 0;
-  for (std::int32_t i = 0; i < kShape.site_size(); ++i) {
-    std::int32_t bits;
-    std::memcpy(&bits, reinterpret_cast<const char*>(posterior) + i * sizeof bits, sizeof bits);
-    best = std::max(best, (bits & ~0xFF) | i);
-  }
-  return best & 0xFF;
 }
 
 void read_posterior(const DenseFace& probe, const Template& reference, const Workspace& work,
@@ -101,16 +86,18 @@ void read_posterior(const DenseFace& probe, const Template& reference, const Wor
     found.shift_y[site] = kReachY + 1 - cumulative.sum();
     found.shift_x[site] = (mass * shifts_x).sum();
 
-    const Index best = likeliest_shift(work.posterior[site]);
-    const Index y = window_of(site).y + best / kPack, x = window_of(site).x + best % kPack;
-    float fine = 0;
-    for (Index c = 0; c < kJet / kBands; ++c)
-      fine += probe.jets[y][c][x] * work.jets[slot][site][c];
-    found.fine[site] = fine / kJetScale;
+    // These maps are smooth, so the pixel nearest the mean shift will do.
+    const auto nearest = [](float shift, Index reach) {
+      return std::clamp<Index>(static_cast<Index>(shift + reach + 0.5f), 0, 2 * reach);
+    };
+    const Index y = window_of(site).y + nearest(found.shift_y[site], kReachY);
+    const Index x = window_of(site).x + nearest(found.shift_x[site], kReachX);
+    found.probe_sharpness[site] = probe.sharpness[y][x];
     found.probe_contrast[site] = probe.contrast[y][x];
     found.probe_light[site] = probe.light[y][x];
     const Index own = found.mirrored ? mirror_site(site) : site;
     found.reference_contrast[site] = reference.contrast[own] / kLogScale;
+    found.reference_sharpness[site] = reference.sharpness[own] / kLogScale;
     found.reference_light[site] = reference.light[own] / kLogScale;
   }
 }
@@ -124,7 +111,6 @@ void decode(const DenseFace& probe, const std::vector<const Template*>& referenc
     const FlushToZero flush_to_zero;
     thread_local const auto workspace = std::make_unique<Workspace>();
     Workspace& work = *workspace;
-    work.retune();
     const Index first = batch * kBatch, size = std::min(kBatch, count - first);
     for (Index i = 0; i < size; ++i) {
       std::memcpy(work.jets[2 * i], references[first + i]->jets, sizeof(SiteJets));

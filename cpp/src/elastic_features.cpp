@@ -63,17 +63,19 @@ void place(ConstImage crop, float* scratch, float* field) {
 }
 
 // Takes the square root of each magnitude, keeps its phase, and gives each band the same length.
-// A flat patch stays 0.
-void equalise(float (&jets)[kJet][kField.cols]) {
+// A flat patch stays 0. Sharpness is the logarithm of the fine band over the coarse one.
+void equalise(float (&jets)[kJet][kField.cols], float* sharpness) {
   constexpr float kFlat = 1e-8f;
-  for (Index band = 0; band < kJet; band += 2 * kOrientations) {
-    for (Index x = 0; x < kField.cols; x += kPack) {
-      Pack scales[kOrientations], total = Pack::Constant(kFlat);
+  for (Index x = 0; x < kField.cols; x += kPack) {
+    Pack totals[kBands];
+    for (Index band = 0; band < kBands; ++band) {
+      const auto filters = jets + band * 2 * kOrientations;
+      Pack scales[kOrientations], total = Pack::Zero();
       ANYLIGHT_UNROLL
       for (Index a = 0; a < kOrientations; ++a) {
-        const Pack magnitude = (pack(&jets[band + 2 * a][x]).square() +
-                                pack(&jets[band + 2 * a + 1][x]).square() + kFlat)
-                                   .sqrt();
+        const Pack power =
+            pack(filters[2 * a] + x).square() + pack(filters[2 * a + 1] + x).square();
+        const Pack magnitude = (power + kFlat).sqrt();
         scales[a] = magnitude.rsqrt();
         total += magnitude;
       }
@@ -81,10 +83,12 @@ void equalise(float (&jets)[kJet][kField.cols]) {
       ANYLIGHT_UNROLL
       for (Index a = 0; a < kOrientations; ++a) {
         const Pack scale = scales[a] * unit;
-        pack(&jets[band + 2 * a][x]) *= scale;
-        pack(&jets[band + 2 * a + 1][x]) *= scale;
+        pack(filters[2 * a] + x) *= scale;
+        pack(filters[2 * a + 1] + x) *= scale;
       }
+      totals[band] = total;
     }
+    pack(sharpness + x) = (totals[0] / totals[1]).log();
   }
 }
 
@@ -131,7 +135,7 @@ Probe Matcher::prepare_probe(ConstImage crop) const {
 
   bank_.responses({image.data(), kField.rows, kField.cols},
                   {face->jets[0][0], face->jets[0][1], kJet * kField.cols, 2 * kField.cols});
-  for (auto& row : face->jets) equalise(row);
+  for (Index y = 0; y < kField.rows; ++y) equalise(face->jets[y], face->sharpness[y]);
   sketch_probe(*face);
   face->is_face = looks_like_a_face(*face, model_);
   return face;
@@ -144,6 +148,7 @@ Template Matcher::prepare_reference(ConstImage crop) const {
     const Index y = window_of(site).y + kReachY, x = window_of(site).x + kReachX;
     for (Index c = 0; c < kJet; ++c) out.jets[site][c] = quantise(face->jets[y][c][x] * kJetScale);
     out.contrast[site] = quantise(face->contrast[y][x] * kLogScale);
+    out.sharpness[site] = quantise(face->sharpness[y][x] * kLogScale);
     out.light[site] = quantise(face->light[y][x] * kLogScale);
   }
   out.is_face = face->is_face;

@@ -1,54 +1,80 @@
 // The figures of a decoded pair that the score weighs. Each is bounded, so that no unusual image
 // can buy a high score with one of them.
+#include <algorithm>
+
 #include "elastic_parts.hpp"
 
 namespace anylight::elastic {
 namespace {
 
 using Sites = Eigen::Array<float, kSites.size(), 1>;
+using Grid = Eigen::Array<float, kSites.rows, kSites.cols, Eigen::RowMajor>;
+
+// A face of less mean sharpness than this is blurred: ORL's small photos lie just above it.
+constexpr float kBlurred = -0.3f;
+// The mean gap in light between a frontal lamp and one behind the head. No more is counted.
+constexpr float kWidestGap = 0.7f;
 
 // Keeps small values, and squeezes large ones into -1..1.
 Sites squeezed(const Sites& values) { return values / (1 + values.abs()); }
-Sites centred(const Sites& values) { return values - values.mean(); }
 
-// Each site's row and column, from the middle of the grid.
-const Sites kRow =
-    Sites::NullaryExpr([](Index i) { return i / kSites.cols - (kSites.rows - 1) / 2.0f; });
-const Sites kColumn =
-    Sites::NullaryExpr([](Index i) { return i % kSites.cols - (kSites.cols - 1) / 2.0f; });
+// How far each site stands out from its face.
+Sites relative(const Sites& values) { return squeezed(values - values.mean()); }
 
-// What an affine warp leaves unexplained of a shift, in pixels.
-Sites bend(const SiteMap& shifts) {
-  Sites rest = centred(Sites(shifts.data()));
-  for (const Sites* axis : {&kRow, &kColumn})
-    rest -= *axis * ((rest * *axis).sum() / axis->square().sum());
-  return rest.abs().min(2.0f);
+Sites region(Index top, Index left, Index rows, Index cols) {
+  Sites inside = Sites::Zero();
+  Grid::Map(inside.data()).block(top, left, rows, cols) = 1;
+  return inside;
+}
+
+// How much a shift differs from those to the right and below, in pixels.
+Sites roughness(const SiteMap& shifts) {
+  constexpr Index kRows = kSites.rows - 1, kCols = kSites.cols - 1;
+  const auto grid = Grid::Map(shifts.data());
+  Sites result = Sites::Zero();
+  auto out = Grid::Map(result.data());
+  out.topRows<kRows>() += (grid.bottomRows<kRows>() - grid.topRows<kRows>()).abs();
+  out.leftCols<kCols>() += (grid.rightCols<kCols>() - grid.leftCols<kCols>()).abs();
+  return result;
 }
 
 }  // namespace
 
 void site_figures(const Correspondence& found, SiteFigures& out) {
+  static const Sites kBrows = region(0, 0, 3, kSites.cols), kMouth = region(11, 2, 4, 8);
   const Sites similarity(found.similarity.data());
-  const Sites strong = similarity * similarity.abs();
-  const Sites probe_contrast(found.probe_contrast.data());
-  const Sites reference_contrast(found.reference_contrast.data());
-  const Sites light_gap =
-      squeezed(2 * (Sites(found.probe_light.data()) - Sites(found.reference_light.data()))).abs();
+  const Sites contrast_a(found.probe_contrast.data()), contrast_b(found.reference_contrast.data());
+  const Sites light_a(found.probe_light.data()), light_b(found.reference_light.data());
+  const Sites sharp_a(found.probe_sharpness.data()), sharp_b(found.reference_sharpness.data());
 
+  // Some sites that match well say more than many that match a little.
+  const Sites strong = similarity * similarity.abs();
   out.col(0) = strong;
-  out.col(1) = Sites(found.fine.data());
-  out.col(2) = strong * (kRow < -4.5f).cast<float>();
-  out.col(3) = similarity * squeezed(centred(probe_contrast.max(reference_contrast)));
-  out.col(4) = similarity * squeezed(centred(probe_contrast.min(reference_contrast)));
-  out.col(5) = similarity * squeezed(centred(probe_contrast + reference_contrast));
-  out.col(6) = squeezed(centred(probe_contrast)) * squeezed(centred(reference_contrast));
-  out.col(7) = light_gap;
-  out.col(8) = similarity * light_gap;
-  out.col(9) = strong * light_gap;
-  out.col(10) = squeezed(2 * (probe_contrast - reference_contrast)).abs();
-  out.col(11) = bend(found.shift_y);
-  out.col(12) = bend(found.shift_x);
-  out.col(13).setConstant(found.mirrored);
+  out.col(1) = strong * kBrows;
+  out.col(2) = similarity * kMouth;
+
+  // Strong edges, such as a shadow's or an eyelid's, match between strangers too.
+  out.col(3) = similarity * relative(contrast_a.max(contrast_b));
+  out.col(4) = similarity * relative(contrast_a.min(contrast_b));
+  out.col(5) = similarity * relative(contrast_a + contrast_b);
+
+  // Light that the images share raises strangers' similarity, and light that differs lowers it.
+  const Sites gap = squeezed(2 * (light_a - light_b)).abs();
+  const float mean_gap = std::min(gap.mean(), kWidestGap);
+  out.col(6) = gap;
+  out.col(7) = similarity * gap;
+  out.col(8) = strong * gap;
+  out.col(9).setConstant(mean_gap * mean_gap);
+  out.col(10) = relative(light_a) * relative(light_b);
+
+  // Two blurred faces look alike; texture in the same places is evidence.
+  const float blur = std::max(kBlurred - std::max(sharp_a.mean(), sharp_b.mean()), 0.0f);
+  out.col(11).setConstant(blur / (1 + blur));
+  out.col(12) = relative(sharp_a) * relative(sharp_b);
+
+  // A turned head moves sites sideways, but little else moves them up and down.
+  out.col(13) = roughness(found.shift_y);
+  out.col(14).setConstant(found.mirrored);
 }
 
 }  // namespace anylight::elastic

@@ -26,6 +26,7 @@ struct alignas(64) DenseFace {
   float jets[kField.rows][kJet][kField.cols];
   float contrast[kField.rows][kField.cols];
   float light[kField.rows][kField.cols];
+  float sharpness[kField.rows][kField.cols];
   std::uint64_t words[kBands][kWordRows][kField.cols];  // the sketch word that starts at each pixel
   bool is_face;
 };

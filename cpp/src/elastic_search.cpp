@@ -1,7 +1,6 @@
 // Finds the best references without decoding them all. Most probes are settled by the few whose
 // rough sketches agree best. The others go on to the close sketch, and to more decodings.
 #include <algorithm>
-#include <cmath>
 #include <unordered_set>
 
 #include "anylight/threads.hpp"
@@ -11,13 +10,12 @@ namespace anylight::elastic {
 namespace {
 
 // Each of these trades time on hard probes and strangers against missing the right person.
-// Up to this many references, the rough pass also tries their mirror images.
+// How many references reach the close sketch: at least so many, and one in so many.
+constexpr Index kFewestClose = 64, kCloseShare = 10;
+// Up to this many references, the close sketch also tries their mirror images.
 constexpr Index kMostMirrored = 256;
-// How many reach the close sketch: at least so many, and one in so many.
-constexpr Index kFewestClose = 64, kCloseShare = 16;
-// How many of those may be decoded, for each tenfold of the gallery's size, and how many at a time.
-constexpr double kDecodedPerDecade = 6;
-constexpr Index kDecodedAtOnce = 6;
+// How many more are decoded at most, and at a time.
+constexpr Index kMostDecoded = 20, kDecodedAtOnce = 5;
 
 // References in a task of the thread pool.
 constexpr Index kChunk = 128;
@@ -72,7 +70,7 @@ std::vector<Hit> Matcher::search(const DenseFace& probe, const Template* referen
 
   std::vector<Hit> hits(count);
   for (Index row = 0; row < count; ++row) hits[row].row = row;
-  rate(hits, probe, references, count <= kMostMirrored, rough_agreement);
+  rate(hits, probe, references, false, rough_agreement);
   const Index close = std::min(count, std::max(kFewestClose, count / kCloseShare));
   sort_front(hits, close);
 
@@ -89,10 +87,8 @@ std::vector<Hit> Matcher::search(const DenseFace& probe, const Template* referen
   hits.erase(
       std::remove_if(hits.begin(), hits.end(), [&](const Hit& hit) { return is_scored[hit.row]; }),
       hits.end());
-  rate(hits, probe, references, true, close_agreement);
-  const Index batches =
-      std::lround(std::ceil(kDecodedPerDecade * std::log10(count + 1.0) / kDecodedAtOnce));
-  const Index most = std::min(static_cast<Index>(hits.size()), batches * kDecodedAtOnce);
+  rate(hits, probe, references, count <= kMostMirrored, close_agreement);
+  const Index most = std::min(static_cast<Index>(hits.size()), kMostDecoded);
   sort_front(hits, most);
   for (Index first = 0; first < most; first += kDecodedAtOnce) {
     rows.clear();

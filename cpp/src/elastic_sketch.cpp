@@ -11,22 +11,27 @@
 #include "unroll.hpp"
 
 namespace anylight::elastic {
-long tune[8] = {1, 2, 3, 2};
 namespace {
 
 constexpr Index kSigns = 2 * kOrientations;  // of one band at one site
 constexpr Index kBlockWords = 3;
 constexpr Index kBlocks = kSketchWords / kBlockWords;
 
-// Counts for each shift and block: a vector's worth of blocks, so that all move in one instruction.
-using Counts = Eigen::Array<std::int16_t, kPack, 1>;
+// How many shifts a block may stray, and the differing signs that each step counts as. More slack
+// follows a turned or tilted face, and lets strangers agree too.
+struct Slack {
+  int steps;
+  std::int16_t price;
+};
+constexpr Slack kRoughSlack{2, 7}, kCloseSlack{4, 4};
 
 template <Index kFirstBand, Index kStride>
-float agreement(const DenseFace& probe, const Template& reference, bool mirrored, int slack,
-                std::int16_t price) {
+float agreement(const DenseFace& probe, const Template& reference, bool mirrored, Slack slack) {
   // The shifts are symmetric about zero.
   constexpr Index kRows = kReachY / kStride * 2 + 1, kCols = kReachX / kStride * 2 + 1;
   constexpr Index kUsed = kBands - kFirstBand;
+  // [shift][block], so that one instruction moves all blocks.
+  static_assert(kBlocks <= kPack);
   alignas(64) std::int16_t counts[kRows * kCols][kPack] = {}, moved[kRows * kCols][kPack];
 
   for (Index block = 0; block < kBlocks; ++block) {
@@ -54,14 +59,15 @@ float agreement(const DenseFace& probe, const Template& reference, bool mirrored
     }
   }
 
-  const auto relax = [price](const auto& from, auto& to, Index at, Index before, Index after) {
+  const auto relax = [price = slack.price](const auto& from, auto& to, Index at, Index before,
+                                           Index after) {
     for (Index block = 0; block < kPack; ++block) {
       const auto beside =
           static_cast<std::int16_t>(std::min(from[before][block], from[after][block]) + price);
       to[at][block] = std::min(from[at][block], beside);
     }
   };
-  for (int step = 0; step < slack; ++step) {
+  for (int step = 0; step < slack.steps; ++step) {
     for (Index y = 0; y < kRows; ++y) {
       for (Index x = 0, at = y * kCols; x < kCols; ++x, ++at) {
         relax(counts, moved, at, at - (x > 0), at + (x + 1 < kCols));
@@ -126,11 +132,11 @@ void sketch_template(Template& reference) {
 }
 
 float rough_agreement(const DenseFace& probe, const Template& reference, bool mirrored) {
-  return agreement<1, 2>(probe, reference, mirrored, tune[0], tune[1]);
+  return agreement<1, 2>(probe, reference, mirrored, kRoughSlack);
 }
 
 float close_agreement(const DenseFace& probe, const Template& reference, bool mirrored) {
-  return agreement<0, 1>(probe, reference, mirrored, tune[2], tune[3]);
+  return agreement<0, 1>(probe, reference, mirrored, kCloseSlack);
 }
 
 }  // namespace anylight::elastic

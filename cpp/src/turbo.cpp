@@ -14,17 +14,17 @@ namespace anylight {
 
 struct TurboDecoder::Scratch {
   TurboShape shape;
-  Index radius = -1;                 // that the guards below were laid for
-  AlignedVector<float> emissions;    // kept only when there is more than one round
-  AlignedVector<float> forward;      // alpha along the current chain
-  AlignedVector<float> backward;     // beta at the current site
-  AlignedVector<float> belief;       // one site, with zeros between its rows
-  AlignedVector<float> half_spread;  // the belief spread along x, with zero rows around it
+  Index radius = -1;                   // that the guards below were laid for
+  AlignedVector<float> emissions;      // kept only when there is more than one round
+  AlignedVector<float> alphas, betas;  // along the current chain
+  AlignedVector<float> belief[2];      // for each way: one site, with zeros between its rows
+  AlignedVector<Pack> sums;            // of a message's rows, if registers cannot hold them
 };
 
 namespace {
 
 constexpr Index kAnyRadius = -1;
+enum Way { kForwards, kBackwards };
 
 // One decoding. A radius known at compile time keeps the taps in registers.
 template <Index kLanes, Index kRadius>
@@ -38,8 +38,10 @@ class Decoding {
         results_(results),
         guard_(round_up(radius() * kLanes, kPack)) {
     if (scratch.radius != radius()) {
-      scratch.belief.assign(guard_ + shape_.shifts.rows * (shape_.pitch() + guard_), 0.0f);
-      scratch.half_spread.assign(shape_.site_size() + 2 * radius() * shape_.pitch(), 0.0f);
+      for (auto& belief : scratch.belief) {
+        belief.assign(guard_ + shape_.shifts.rows * (shape_.pitch() + guard_), 0.0f);
+      }
+      scratch.sums.resize(width());
       scratch.radius = radius();
     }
   }
@@ -76,8 +78,8 @@ class Decoding {
   Index edge(const Chain& chain, Index position) const {
     return (chain.direction * shape_.sites.size() + chain.site(position)) * 2 * width();
   }
-  float* belief_row(Index y) const {
-    return scratch_.belief.data() + guard_ + y * (shape_.pitch() + guard_);
+  float* belief_row(Way way, Index y) const {
+    return scratch_.belief[way].data() + guard_ + y * (shape_.pitch() + guard_);
   }
 
   // Each lane's sum or maximum, in all the places of that lane.
@@ -92,7 +94,7 @@ class Decoding {
   void exponentiate(const float* log_emissions, float* emissions) {
     constexpr float kInfinity = std::numeric_limits<float>::infinity();
     const Index pitch = shape_.pitch(), size = shape_.site_size();
-    float* const ceiling = scratch_.backward.data();  // -inf in the padding
+    float* const ceiling = scratch_.betas.data();  // -inf in the padding
     for (Index i = 0; i < size; ++i) {
       ceiling[i] = i % pitch < shape_.shifts.cols * kLanes ? kInfinity : -kInfinity;
     }
@@ -101,6 +103,7 @@ class Decoding {
       Pack peak = Pack::Constant(-kInfinity);
       for (Index i = 0; i < size; i += kPack) peak = peak.max(pack(in + i).min(pack(ceiling + i)));
       peak = lane_max(peak);
+      ANYLIGHT_UNROLL
       for (Index i = 0; i < size; i += kPack) {
         pack(emissions + site + i) = exp_nonpositive(pack(in + i).min(pack(ceiling + i)) - peak);
       }
@@ -109,9 +112,9 @@ class Decoding {
   }
 
   // Leaves local x message in the belief rows, and returns its sum.
-  EIGEN_ALWAYS_INLINE Pack believe(const float* local, const float* message) const {
+  EIGEN_ALWAYS_INLINE Pack believe(Way way, const float* local, const float* message) const {
     const Index rows = shape_.shifts.rows, pitch = shape_.pitch(), stride = pitch + guard_;
-    float* const belief = belief_row(0);
+    float* const belief = belief_row(way, 0);
     Pack total = Pack::Zero();
     for (Index x = 0; x < pitch; x += kPack) {
       for (Index y = 0; y < rows; ++y) {
@@ -123,66 +126,79 @@ class Decoding {
     return lane_sum(total);
   }
 
-  // Sum over k of taps[k] x the pack k - radius steps from `centre`.
-  EIGEN_ALWAYS_INLINE Pack convolve(const float* centre, Index step, const float* taps) const {
-    Pack sum = taps[radius()] * pack(centre);
-    const Index reach = radius();
-    ANYLIGHT_UNROLL
-    for (Index k = 1; k <= reach; ++k) {
-      sum += taps[reach + k] * pack(centre + k * step);
-      sum += taps[reach - k] * pack(centre - k * step);
-    }
-    return sum;
-  }
+  // One axis's taps. Fixed ones are copied, so that no store can alias them.
+  using Taps = std::conditional_t<kRadius == kAnyRadius, ConstFloats,
+                                  Eigen::Array<float, std::max<Index>(2 * kRadius + 1, 1), 1>>;
 
-  // Sends the belief, scaled to sum 1, across an edge: with it (kSign -1) or against it (+1).
-  template <Index kSign>
-  EIGEN_ALWAYS_INLINE void send(const Pack& total, const float* edge_taps, float* message) const {
-    constexpr Index kTaps = kRadius == kAnyRadius ? 1 : 2 * (2 * kRadius + 1);
-    float copy[kTaps];  // which no store can alias
-    std::copy_n(edge_taps, kTaps, copy);
-    const float* const taps = kRadius == kAnyRadius ? edge_taps : copy;
-
+  // Sends a belief that sums to `total`, as if it summed to 1, with an edge or against it. Each
+  // row is spread along x, and then added to the rows of the message that it reaches.
+  template <Way kWay>
+  EIGEN_ALWAYS_INLINE void send(Index edge, const Pack& total, float* message) const {
+    constexpr Index kSign = kWay == kForwards ? 1 : -1;
+    const Taps taps_y = ConstFloats(transitions_.taps + edge, width());
+    const Taps taps_x = ConstFloats(transitions_.taps + edge + width(), width());
     const Index rows = shape_.shifts.rows, pitch = shape_.pitch(), stride = pitch + guard_;
-    const float* const belief = belief_row(0);
-    float* const half = scratch_.half_spread.data() + radius() * pitch;
-    for (Index x = 0; x < pitch; x += kPack) {
-      for (Index y = 0; y < rows; ++y) {
-        pack(half + y * pitch + x) =
-            convolve(belief + y * stride + x, kSign * kLanes, taps + width());
-      }
-    }
+    const Index reach = radius();
+    const float* const belief = belief_row(kWay, 0);
     const Pack scale = total.inverse();
     const float floor = transitions_.floor;
-    for (Index i = 0; i < rows * pitch; i += kPack) {
-      pack(message + i) = convolve(half + i, kSign * pitch, taps) * scale + floor;
+
+    Pack registers[kRadius == kAnyRadius ? 1 : 2 * kRadius + 1];
+    Pack* const sums = kRadius == kAnyRadius ? scratch_.sums.data() : registers;
+    for (Index x = 0; x < pitch; x += kPack) {
+      ANYLIGHT_UNROLL
+      for (Index k = 0; k <= 2 * reach; ++k) sums[k].setZero();
+      // Before row y is added, sums[k + 1] holds what row y - reach + k has so far.
+      for (Index y = 0; y < rows; ++y) {
+        const float* const centre = belief + y * stride + x;
+        Pack spread = taps_x[reach] * pack(centre);
+        ANYLIGHT_UNROLL
+        for (Index k = 1; k <= reach; ++k) {
+          spread += taps_x[reach + k] * pack(centre - kSign * k * kLanes);
+          spread += taps_x[reach - k] * pack(centre + kSign * k * kLanes);
+        }
+        ANYLIGHT_UNROLL
+        for (Index k = 0; k < 2 * reach; ++k) {
+          sums[k] = sums[k + 1] + taps_y[reach + kSign * (k - reach)] * spread;
+        }
+        sums[2 * reach] = taps_y[reach + kSign * reach] * spread;
+        if (y >= reach) pack(message + (y - reach) * pitch + x) = sums[0] * scale + floor;
+      }
+      ANYLIGHT_UNROLL
+      for (Index k = 1; k <= reach; ++k) {
+        const Index y = rows - 1 - reach + k;
+        if (y >= 0) pack(message + y * pitch + x) = sums[k] * scale + floor;
+      }
     }
   }
 
   // Forward-backward along a chain whose sites see `local`. Writes emissions x alpha x beta for the
   // other direction or, given no emissions, the posterior.
   void pass(const Chain& chain, const float* local, const float* emissions, bool last) {
-    const Index size = shape_.site_size();
+    const Index size = shape_.site_size(), end = chain.length - 1;
     const bool wants_likelihood = last && results_.log_likelihood;
-    float* const alphas = scratch_.forward.data();
-    float* const beta = scratch_.backward.data();
+    float* const alphas = scratch_.alphas.data();
+    float* const betas = scratch_.betas.data();
 
+    // Each step waits on the one before, so the two ways take turns and hide each other's waits.
     std::fill_n(alphas, size, 1.0f);
-    for (Index p = 0; p < chain.length; ++p) {
-      const Pack total = believe(local + chain.site(p) * size, alphas + p * size);
-      if (wants_likelihood) log_z_ += total.log();
-      if (p + 1 < chain.length) {
-        send<-1>(total, transitions_.taps + edge(chain, p), alphas + (p + 1) * size);
-      }
+    std::fill_n(betas + end * size, size, 1.0f);
+    for (Index p = 0, q = end; p < end; ++p, --q) {
+      const Pack ahead = believe(kForwards, local + chain.site(p) * size, alphas + p * size);
+      const Pack behind = believe(kBackwards, local + chain.site(q) * size, betas + q * size);
+      send<kForwards>(edge(chain, p), ahead, alphas + (p + 1) * size);
+      send<kBackwards>(edge(chain, q - 1), behind, betas + (q - 1) * size);
+      if (wants_likelihood) log_z_ += ahead.log();
+    }
+    for (Index p = 0; p < end && last && results_.edge_counts; ++p) {
+      const Pack total =
+          believe(kBackwards, local + chain.site(p + 1) * size, betas + (p + 1) * size);
+      count_edge(edge(chain, p), local + chain.site(p) * size, alphas + p * size, total);
     }
 
-    std::fill_n(beta, size, 1.0f);
-    for (Index p = chain.length - 1; p >= 0; --p) {
+    for (Index p = 0; p <= end; ++p) {
       const Index at = chain.site(p) * size;
-      const float* const alpha = alphas + p * size;
-      float* const out = results_.posterior + at;
-      const Pack total = believe(local + at, beta);
-
+      const float *const alpha = alphas + p * size, *const beta = betas + p * size;
       Pack evidence = Pack::Zero();
       if (!emissions || wants_likelihood) {
         for (Index i = 0; i < size; i += kPack) {
@@ -190,24 +206,22 @@ class Decoding {
         }
         evidence = lane_sum(evidence);
       }
-      // The column pass is about to count this site's evidence a second time.
-      if (emissions && wants_likelihood) log_z_ -= evidence.log();
+      // The last site's evidence completes the chain's likelihood. After a row pass, the columns
+      // are about to count each site's a second time.
+      if (wants_likelihood && p == end) log_z_ += evidence.log();
+      if (wants_likelihood && emissions) log_z_ -= evidence.log();
       const float* const base = (emissions ? emissions : local) + at;
       const Pack scale = emissions ? Pack(Pack::Ones()) : Pack(evidence.inverse());
+      float* const out = results_.posterior + at;
+      ANYLIGHT_UNROLL
       for (Index i = 0; i < size; i += kPack) {
         pack(out + i) = pack(base + i) * pack(alpha + i) * pack(beta + i) * scale;
       }
-
-      if (p == 0) break;
-      if (last && results_.edge_counts) {
-        count_edge(edge(chain, p - 1), local + chain.site(p - 1) * size, alpha - size, total);
-      }
-      send<1>(total, transitions_.taps + edge(chain, p - 1), beta);
     }
   }
 
   // The posterior of each difference of shifts between a site (local x alpha) and the next one,
-  // whose belief from the other side is in the belief rows and sums to `next_total`.
+  // whose belief from the other side is in the backward rows and sums to `next_total`.
   EIGEN_DONT_INLINE void count_edge(Index edge, const float* local, const float* alpha,
                                     const Pack& next_total) const {
     using Counts = Eigen::Map<Eigen::Array<float, kLanes, Eigen::Dynamic>>;
@@ -223,7 +237,7 @@ class Decoding {
       for (Index dx = -radius(); dx <= radius(); ++dx) {
         Pack joint = Pack::Zero();
         for (Index y = std::max<Index>(0, -dy); y < std::min(rows, rows - dy); ++y) {
-          const float* const next = belief_row(y + dy) + dx * kLanes;
+          const float* const next = belief_row(kBackwards, y + dy) + dx * kLanes;
           for (Index x = 0, i = y * pitch; x < pitch; x += kPack, i += kPack) {
             joint += (pack(local + i) * pack(alpha + i) * scale) * (pack(next + x) * next_scale);
           }
@@ -252,8 +266,8 @@ TurboDecoder::TurboDecoder(TurboShape shape) : scratch_(std::make_unique<Scratch
     throw std::invalid_argument("TurboShape::lanes must be 1 or 16");
   }
   scratch_->shape = shape;
-  scratch_->forward.resize(std::max(shape.sites.rows, shape.sites.cols) * shape.site_size());
-  scratch_->backward.resize(shape.site_size());
+  scratch_->alphas.resize(std::max(shape.sites.rows, shape.sites.cols) * shape.site_size());
+  scratch_->betas.resize(scratch_->alphas.size());
 }
 TurboDecoder::TurboDecoder(TurboDecoder&&) noexcept = default;
 TurboDecoder& TurboDecoder::operator=(TurboDecoder&&) noexcept = default;
@@ -269,6 +283,8 @@ void TurboDecoder::decode(const float* log_emissions, const Transitions& transit
         return Decoding<kLanes, 1>(*scratch_, transitions, results).run(log_emissions, rounds);
       case 2:
         return Decoding<kLanes, 2>(*scratch_, transitions, results).run(log_emissions, rounds);
+      case 4:
+        return Decoding<kLanes, 4>(*scratch_, transitions, results).run(log_emissions, rounds);
       default:
         return Decoding<kLanes, kAnyRadius>(*scratch_, transitions, results)
             .run(log_emissions, rounds);

@@ -24,7 +24,7 @@ inline constexpr Index kOrientations = 6;
 inline constexpr Index kBands = 2;                         // fine, coarse
 inline constexpr Index kJet = kBands * kOrientations * 2;  // [band][orientation][real, imaginary]
 inline constexpr Index kSketchWords = 3 * kSites.cols;
-inline constexpr Index kFigures = 14;  // elastic_figures.cpp defines them
+inline constexpr Index kFigures = 15;  // elastic_figures.cpp defines them
 
 // A template's integers are the features times these.
 inline constexpr float kJetScale = 180.0f, kLogScale = 16.0f;
@@ -34,10 +34,11 @@ struct Template {
   // The signs of the jets, for searching: [band][as it is, mirrored][word], little-endian.
   std::int8_t sketch[kBands][2][kSketchWords][8];
   std::int8_t jets[kSites.size()][kJet];
-  std::int8_t contrast[kSites.size()];  // logarithm of the local contrast
-  std::int8_t light[kSites.size()];     // logarithm of the local brightness
-  std::int8_t is_face;                  // 1 if the crop looks like an upright face
-  std::int8_t unused[55];               // 0; keeps a stack of templates on cache lines
+  std::int8_t contrast[kSites.size()];   // logarithm of the local contrast
+  std::int8_t light[kSites.size()];      // logarithm of the local brightness
+  std::int8_t sharpness[kSites.size()];  // logarithm of the fine band over the coarse one
+  std::int8_t is_face;                   // 1 if the crop looks like an upright face
+  std::int8_t unused[3];                 // 0; keeps a stack of templates on cache lines
 };
 
 struct Model {
@@ -55,10 +56,10 @@ struct Model {
 using SiteMap = std::array<float, kSites.size()>;
 struct Correspondence {
   SiteMap similarity;        // the posterior's mean of the cosine between the two jets
-  SiteMap fine;              // the fine band's part of that cosine, at the likeliest shift
   SiteMap shift_y, shift_x;  // the posterior's mean
   SiteMap probe_contrast, reference_contrast;
   SiteMap probe_light, reference_light;
+  SiteMap probe_sharpness, reference_sharpness;
   bool mirrored;  // whether this is of the reference's mirror image
 };
 

@@ -1,4 +1,4 @@
-"""Measures the default matcher on unseen people: python tools/elastic/held_out.py DATA
+"""Measures the default matcher on unseen people: python scripts/elastic/held_out.py DATA
 
 The shipped weights and thresholds have seen everyone in Yale B and ORL. Here each data set's people
 form four groups, everything is fitted again on each two of them, and a pair is scored and decided
@@ -6,6 +6,7 @@ by a fit that has seen neither of its people. Yale A is in no fit, and uses the 
 """
 
 import sys
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from pools import FRONTAL, GROUPS, UNFITTED, Indices, Pool, draw, figures
 
 from anylight import datasets
 from anylight.calibration import DEFAULT_FAR, Calibration
+from anylight.evaluation import protocols
 from anylight.matchers.elastic import Elastic
 from anylight.pipeline import Pipeline
 
@@ -73,7 +75,9 @@ class Judge:
 class Table:
     """Probes x references."""
 
-    def __init__(self, judge: Judge, scores: Scores, which: Indices, probes: Indices, owners: Indices):
+    def __init__(
+        self, judge: Judge, scores: Scores, which: Indices, probes: Indices, owners: Indices
+    ):
         self.judge, self.scores, self.which = judge, scores, which
         self.probes, self.owners = probes, owners
 
@@ -157,15 +161,23 @@ def check_yale_b(judge: Judge, yale: Pool, data: datasets.Dataset) -> None:
     refused = len(data) - len(yale)
     table = check_galleries("Yale B", judge, yale, is_frontal)
     print(f"Yale B frontal: {table.errors(hard[~is_frontal])} errors and {refused} refused frames")
-    moved = yale.changed(pools.misaligned, 1)
-    errors = judge.table(moved, yale, np.flatnonzero(hard), np.flatnonzero(is_frontal)).errors()
+    [protocol] = protocols.misaligned(data, protocols.Settings()).comparisons
+    jittered = Pool.of(replace(data, samples=protocol.probes))
+    errors = judge.table(
+        jittered, yale, np.arange(len(jittered)), np.flatnonzero(is_frontal)
+    ).errors()
+    refused = len(protocol.probes) - len(jittered)
     print(f"Yale B misaligned: {errors} errors and {refused} refused frames")
     check_shared_lamps(judge, yale, table)
 
-    one_lamp, same = yale.conditions[:, None] == yale.conditions, yale.people[:, None] == yale.people
+    one_lamp, same = (
+        yale.conditions[:, None] == yale.conditions,
+        yale.people[:, None] == yale.people,
+    )
     judge.verify("Yale B, frontal pairs", yale, yale, *np.nonzero(hard[:, None] & is_frontal))
     sample = np.hstack([draw(~one_lamp & ~same, 80_000, 1), draw(~one_lamp & same, 10_000, 1)])
     judge.verify("Yale B, any two lamps", yale, yale, *sample)
+    moved = yale.changed(pools.misaligned, 1)
     judge.verify("Yale B, any two lamps, misaligned", moved, yale, *sample)
     harsh = np.triu(one_lamp & ~same) & np.isin(yale.subsets, ["4", "5"])
     judge.verify("Yale B, one harsh lamp", yale, yale, *np.nonzero(harsh))
@@ -184,7 +196,9 @@ def check_yale_a(folder: Path) -> None:
     judge, pool = Judge.shipped(), Pool.of(datasets.yalea(folder))
     check_photos("Yale A", judge, pool, "normal")
     is_normal = pool.conditions == "normal"
-    judge.verify("Yale A, pairs with normal", pool, pool, *np.nonzero(~is_normal[:, None] & is_normal))
+    judge.verify(
+        "Yale A, pairs with normal", pool, pool, *np.nonzero(~is_normal[:, None] & is_normal)
+    )
     side_lit = np.isin(pool.conditions, ["leftlight", "rightlight"])
     one_lamp = np.triu(pool.conditions[:, None] == pool.conditions, 1) & side_lit
     judge.verify("Yale A, one side lamp", pool, pool, *np.nonzero(one_lamp))

@@ -102,13 +102,14 @@ def misaligned(crop: NDArray, rng: np.random.Generator) -> NDArray:
 
 
 def relit(crop: NDArray, rng: np.random.Generator) -> NDArray:
-    return relight(crop, random_lamp(rng), seed=int(rng.integers(100)))
+    return relight(crop, random_lamp(rng, 0, 130, ambient=(0, 0.1)), seed=int(rng.integers(100)))
 
 
 def degraded(crop: NDArray, rng: np.random.Generator) -> NDArray:
-    """Pass the crop through a poor camera: few pixels, soft focus and JPEG."""
+    """Pass the crop through a poor camera: overexposure, few pixels, soft focus and JPEG."""
     width = round(math.exp(rng.uniform(math.log(26), math.log(80))))
-    picture = Image.fromarray(np.rint(crop * 255).astype(np.uint8))
+    exposed = np.minimum(crop * max(1, rng.uniform(0, 1.5)), 1)
+    picture = Image.fromarray(np.rint(exposed * 255).astype(np.uint8))
     picture = picture.resize((width, width * 8 // 7), Image.Resampling.LANCZOS)
     file = io.BytesIO()
     picture = picture.filter(ImageFilter.GaussianBlur(rng.uniform(0, 0.8)))
