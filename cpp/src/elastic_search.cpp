@@ -14,8 +14,8 @@ namespace {
 constexpr Index kFewestClose = 64, kCloseShare = 10;
 // Up to this many references, the close sketch also tries their mirror images.
 constexpr Index kMostMirrored = 256;
-// How many more are decoded at most, and at a time.
-constexpr Index kMostDecoded = 20, kDecodedAtOnce = 5;
+// How many more are decoded at most, and at a time; a small gallery may be decoded whole.
+constexpr Index kMostDecoded = 20, kDecodedAtOnce = 5, kSmallGallery = 48;
 
 // References in a task of the thread pool.
 constexpr Index kChunk = 128;
@@ -88,7 +88,8 @@ std::vector<Hit> Matcher::search(const DenseFace& probe, const Template* referen
       std::remove_if(hits.begin(), hits.end(), [&](const Hit& hit) { return is_scored[hit.row]; }),
       hits.end());
   rate(hits, probe, references, count <= kMostMirrored, close_agreement);
-  const Index most = std::min(static_cast<Index>(hits.size()), kMostDecoded);
+  const auto left = static_cast<Index>(hits.size());
+  const Index most = count <= kSmallGallery ? left : std::min(left, kMostDecoded);
   sort_front(hits, most);
   for (Index first = 0; first < most; first += kDecodedAtOnce) {
     rows.clear();
