@@ -49,7 +49,7 @@ Comparison::Comparison(std::shared_ptr<const TurboHmm::Model> model)
 void Comparison::decode(const LaneImages& queries, const LaneImages& templates, bool for_training) {
   queries_.load(queries, sites_, dims_, model_->unit);
   templates_.load(templates, model_->mixtures.shape.cells().size(), dims_, model_->unit);
-  if (!has_illumination()) return find_shifts(for_training);
+  if (!has_illumination()) return find_shifts(true, for_training);
 
   // The paper may start with either half. Starting with the illumination, at zero shift, keeps a
   // strong light from choosing the first shifts, and ends on emissions that saw the last field.
@@ -60,7 +60,7 @@ void Comparison::decode(const LaneImages& queries, const LaneImages& templates, 
     find_residuals(iteration == 1);
     if (model_->options.adaptation > 0 && iteration > 1) adapt_scale();
     find_illumination(iteration == 1 ? kFirstShare : 1.0f, iteration == iterations);
-    find_shifts(for_training && iteration == iterations);
+    find_shifts(iteration == 1, for_training && iteration == iterations);
   }
 }
 
@@ -73,9 +73,13 @@ const Pack* Comparison::unlit(Index site) {
   return out;
 }
 
-void Comparison::find_shifts(bool with_counts) {
+void Comparison::find_shifts(bool first, bool with_counts) {
   for (Index site = 0; site < sites_; ++site) {
-    emissions_.emit(site, unlit(site), &log_emissions_[site * kShifts]);
+    if (first) {
+      emissions_.emit(site, unlit(site), &log_emissions_[site * kShifts]);
+    } else {
+      emissions_.emit_again(site, unlit(site), &log_emissions_[site * kShifts]);
+    }
   }
   TurboResults results{posterior_[0].data()};
   if (with_counts) {
@@ -221,7 +225,8 @@ void Comparison::accumulate(Index lanes, const TurboHmmStatistics& statistics) {
   for (Index site = 0; site < sites_; ++site) {
     for (Index d = 0; d < dims_; ++d) site_uncertainty[d] = uncertainty[d][site];
     for (Index i = 0; i < kShifts; ++i) posterior[i] = posterior_[site * kShifts + i] * used;
-    emissions_.accumulate(site, unlit(site), site_uncertainty, posterior, statistics);
+    emissions_.accumulate(site, &log_emissions_[site * kShifts], site_uncertainty, posterior,
+                          statistics);
   }
 }
 

@@ -49,7 +49,7 @@ class Comparison {
 
   bool has_illumination() const { return !model_->s2.empty(); }
   const Pack* unlit(Index site);
-  void find_shifts(bool with_counts);
+  void find_shifts(bool first, bool with_counts);
   void find_residuals(bool first);
   void adapt_scale();
   void find_illumination(float share, bool with_prior);

@@ -1,4 +1,4 @@
-// The exponential that the decoders spend their time in.
+// The exponential and the logarithm that the decoders spend their time in.
 #pragma once
 
 #include <cstdint>
@@ -28,6 +28,28 @@ EIGEN_ALWAYS_INLINE Pack exp_nonpositive(const Pack& x) {
   }
   return power * (0.99999926f +
                   f * (0.69312181f + f * (0.24024745f + f * (0.05591786f + f * 0.00957010f))));
+}
+
+// log(x) for a positive, finite and normal x, to 2e-6. As above, the special cases are left out.
+EIGEN_ALWAYS_INLINE Pack log_positive(const Pack& x) {
+  // x = 2^exponent (1 + f), with 1 + f from the root of a half, whose bits these are, to twice
+  // that.
+  constexpr std::int32_t kRootHalf = 0x3f3504f3;
+  Pack exponent, f;
+  ANYLIGHT_KEEP_LOOP
+  for (Index lane = 0; lane < kPack; ++lane) {
+    std::int32_t bits;
+    std::memcpy(&bits, x.data() + lane, sizeof bits);
+    bits -= kRootHalf;
+    exponent[lane] = static_cast<float>(bits >> 23);
+    bits = (bits & 0x7fffff) + kRootHalf;
+    std::memcpy(f.data() + lane, &bits, sizeof bits);
+  }
+  f -= 1.0f;
+  return exponent * 0.69314718f +
+         f * (1.00001438f +
+              f * (-0.49984403f +
+                   f * (0.33224210f + f * (-0.25487329f + f * (0.22325519f + f * -0.14230379f)))));
 }
 
 }  // namespace anylight

@@ -121,7 +121,11 @@ SiteEmissions::SiteEmissions(const Mixtures& mixtures, const LaneCodes& template
       templates_(templates),
       dims_(mixtures.shape.dims),
       errors_(kShiftsPerAxis * dims_),
-      densities_(mixtures.components * kShifts) {}
+      observed_(mixtures.shape.sites.size() * dims_),
+      densities_(mixtures.constants.size() * kShifts),
+      slopes_(mixtures.components * dims_),
+      intercepts_(mixtures.components),
+      at_one_shift_(mixtures.components * kShifts) {}
 
 // The template's cell that a site meets at a shift.
 Index SiteEmissions::cell(Index site, Index shift) const {
@@ -173,25 +177,95 @@ void SiteEmissions::emit(Index site, const Pack* observed, Pack* log_emissions) 
     for (Index x = 0; x < kShiftsPerAxis; ++x) {
       templates_.subtract(observed, first + x, &errors_[x * dims_]);
     }
-    log_densities<kShiftsPerAxis>(site, errors_.data(), &densities_[row]);
+    log_densities<kShiftsPerAxis>(site, errors_.data(), densities(site) + row);
   }
+  std::copy_n(observed, dims_, &observed_[site * dims_]);
+  mix(site, log_emissions);
+}
 
-  const Pack* const densities = densities_.data();
-  const Index end = mixtures_.components * kShifts;
-  // Three loops of independent steps keep the processor busier than one of dependent steps.
-  Pack sums[kShifts];
-  for (Index shift = 0; shift < kShifts; ++shift) {
-    Pack peak = densities[shift];
-    for (Index i = shift + kShifts; i < end; i += kShifts) peak = peak.max(densities[i]);
-    log_emissions[shift] = peak;
-    sums[shift] = Pack::Zero();
-  }
-  for (Index first = 0; first < end; first += kShifts) {
-    for (Index shift = 0; shift < kShifts; ++shift) {
-      sums[shift] += exp_nonpositive(densities[first + shift] - log_emissions[shift]);
+// For a row of shifts, whose errors are in `errors_`.
+template <Index kComponentCount>
+EIGEN_ALWAYS_INLINE void SiteEmissions::add_changes(Index component, Pack* densities) const {
+  const Index dims = dims_;
+  const Pack* const errors = errors_.data();
+  const Pack* const slopes = &slopes_[component * dims];
+  constexpr Index kSums = kComponentCount * kShiftsPerAxis;
+  Pack sums[kSums];
+  ANYLIGHT_UNROLL_FULLY
+  for (Index i = 0; i < kSums; ++i) sums[i] = intercepts_[component + i / kShiftsPerAxis];
+  for (Index d = 0; d < dims; ++d) {
+    ANYLIGHT_UNROLL_FULLY
+    for (Index i = 0; i < kSums; ++i) {
+      sums[i] += errors[i % kShiftsPerAxis * dims + d] * slopes[i / kShiftsPerAxis * dims + d];
     }
   }
-  for (Index shift = 0; shift < kShifts; ++shift) log_emissions[shift] += sums[shift].log();
+  ANYLIGHT_UNROLL_FULLY
+  for (Index i = 0; i < kSums; ++i) {
+    densities[(component + i / kShiftsPerAxis) * kShifts + i % kShiftsPerAxis] += sums[i];
+  }
+}
+
+// A quadratic changes by the step times its derivative halfway, which is linear in the error there.
+void SiteEmissions::emit_again(Index site, const Pack* observed, Pack* log_emissions) {
+  const Index count = mixtures_.components, dims = dims_;
+  Pack* const kept = &observed_[site * dims];
+  Pack* const steps = errors_.data();
+  for (Index d = 0; d < dims; ++d) {
+    steps[d] = observed[d] - kept[d];
+    kept[d] += 0.5f * steps[d];
+  }
+  for (Index k = 0; k < count; ++k) {
+    const float* const linear = &mixtures_.linear[(site * count + k) * dims];
+    const float* const quadratic = &mixtures_.quadratic[(site * count + k) * dims];
+    Pack* const slopes = &slopes_[k * dims];
+    Pack intercept = Pack::Zero();
+    for (Index d = 0; d < dims; ++d) {
+      const Pack step = steps[d];
+      intercept += step * linear[d];
+      slopes[d] = (step + step) * quadratic[d];
+    }
+    intercepts_[k] = intercept;
+  }
+  for (Index row = 0; row < kShifts; row += kShiftsPerAxis) {
+    const Index first = cell(site, row);
+    for (Index x = 0; x < kShiftsPerAxis; ++x) {
+      templates_.subtract(kept, first + x, &errors_[x * dims]);
+    }
+    Index k = 0;
+    for (; k + kComponentTile <= count; k += kComponentTile) {
+      add_changes<kComponentTile>(k, densities(site) + row);
+    }
+    for (; k < count; ++k) add_changes<1>(k, densities(site) + row);
+  }
+  std::copy_n(observed, dims, kept);
+  mix(site, log_emissions);
+}
+
+// Sums the components' densities at each shift.
+void SiteEmissions::mix(Index site, Pack* log_emissions) {
+  const Index end = mixtures_.components * kShifts;
+  // A row of shifts at a time: they are independent, and their sums stay in registers.
+  for (Index row = 0; row < kShifts; row += kShiftsPerAxis) {
+    const Pack* const terms = densities(site) + row;
+    Pack peaks[kShiftsPerAxis], sums[kShiftsPerAxis];
+    ANYLIGHT_UNROLL
+    for (Index x = 0; x < kShiftsPerAxis; ++x) {
+      peaks[x] = terms[x];
+      sums[x] = Pack::Zero();
+    }
+    for (Index i = kShifts; i < end; i += kShifts) {
+      ANYLIGHT_UNROLL
+      for (Index x = 0; x < kShiftsPerAxis; ++x) peaks[x] = peaks[x].max(terms[i + x]);
+    }
+    for (Index i = 0; i < end; i += kShifts) {
+      ANYLIGHT_UNROLL
+      for (Index x = 0; x < kShiftsPerAxis; ++x)
+        sums[x] += exp_nonpositive(terms[i + x] - peaks[x]);
+    }
+    ANYLIGHT_UNROLL
+    for (Index x = 0; x < kShiftsPerAxis; ++x)
+      log_emissions[row + x] = peaks[x] + log_positive(sums[x]);
+  }
 }
 
 void SiteEmissions::choose(Index site, const Pack* observed, const Pack* posterior, Pack* residual,
@@ -203,12 +277,12 @@ void SiteEmissions::choose(Index site, const Pack* observed, const Pack* posteri
     cells[lane] = corner + shift[lane] / kShiftsPerAxis * pitch + shift[lane] % kShiftsPerAxis;
   }
   templates_.subtract(observed, cells, residual);
-  log_densities<1>(site, residual, densities_.data());
+  log_densities<1>(site, residual, at_one_shift_.data());
 
   // Each lane has its own choice, so it is applied as a sum with weights of 0 and 1.
   const Index count = mixtures_.components;
-  const Pack component = largest(densities_.data(), count, kShifts).cast<float>();
-  Pack* const chosen = densities_.data();
+  const Pack component = largest(at_one_shift_.data(), count, kShifts).cast<float>();
+  Pack* const chosen = at_one_shift_.data();
   for (Index k = 0; k < count; ++k) {
     chosen[k] = (1.0f - (component - static_cast<float>(k)).abs()).max(0.0f);
   }
@@ -231,10 +305,10 @@ void SiteEmissions::guess(Index site, const Pack* observed, Pack* residual, Pack
   }
 }
 
-void SiteEmissions::accumulate(Index site, const Pack* observed, const Pack* uncertainty,
+void SiteEmissions::accumulate(Index site, const Pack* log_emissions, const Pack* uncertainty,
                                const Pack* posterior, const TurboHmmStatistics& statistics) {
-  Pack log_emissions[kShifts], occupancy[kShifts];  // gamma(tau, k)
-  emit(site, observed, log_emissions);
+  Pack occupancy[kShifts];  // gamma(tau, k)
+  const Pack* const observed = &observed_[site * dims_];
   errors_.resize(kShifts * dims_);
   for (Index shift = 0; shift < kShifts; ++shift) {
     templates_.subtract(observed, cell(site, shift), &errors_[shift * dims_]);
@@ -243,7 +317,7 @@ void SiteEmissions::accumulate(Index site, const Pack* observed, const Pack* unc
     const Index k = site * mixtures_.components + component;
     Pack total = Pack::Zero();
     for (Index shift = 0; shift < kShifts; ++shift) {
-      const Pack share = densities_[component * kShifts + shift] - log_emissions[shift];
+      const Pack share = densities_[k * kShifts + shift] - log_emissions[shift];
       occupancy[shift] = posterior[shift] * exp_nonpositive(share.min(0.0f));
       total += occupancy[shift];
     }

@@ -53,6 +53,8 @@ class SiteEmissions {
 
   // Writes the mixture's log density at each shift.
   void emit(Index site, const Pack* observed, Pack* log_emissions);
+  // The same for half the arithmetic, if only `observed` has changed since the site last emitted.
+  void emit_again(Index site, const Pack* observed, Pack* log_emissions);
 
   // Section 4.1: takes the likeliest shift, and the likeliest component there. Writes, for each
   // dimension, what their mean leaves of `observed`, and their precision.
@@ -61,10 +63,10 @@ class SiteEmissions {
   // The same before any shift is known: for the zero shift and the overall Gaussian.
   void guess(Index site, const Pack* observed, Pack* residual, Pack* precision) const;
 
-  // Adds the site's Baum-Welch sums. `posterior` is zero in unused lanes, and `uncertainty` is the
-  // variance of `observed`.
-  void accumulate(Index site, const Pack* observed, const Pack* uncertainty, const Pack* posterior,
-                  const TurboHmmStatistics& statistics);
+  // Adds the Baum-Welch sums of what the site last emitted. `posterior` is zero in unused lanes,
+  // and `uncertainty` is the variance of `observed`.
+  void accumulate(Index site, const Pack* log_emissions, const Pack* uncertainty,
+                  const Pack* posterior, const TurboHmmStatistics& statistics);
 
  private:
   Index cell(Index site, Index shift) const;
@@ -72,12 +74,19 @@ class SiteEmissions {
   void log_densities(Index gaussian, const Pack* errors, Pack* densities) const;
   template <Index kShiftCount>
   void log_densities(Index site, const Pack* errors, Pack* densities) const;
+  template <Index kComponentCount>
+  void add_changes(Index component, Pack* densities) const;
+  void mix(Index site, Pack* log_emissions);
+  Pack* densities(Index site) { return &densities_[site * mixtures_.components * kShifts]; }
 
   const Mixtures& mixtures_;
   const LaneCodes& templates_;
   Index dims_;
-  AlignedVector<Pack> errors_;     // [shift][dimension]
-  AlignedVector<Pack> densities_;  // [component][shift], as logarithms
+  AlignedVector<Pack> errors_;               // [shift][dimension]
+  AlignedVector<Pack> observed_;             // [site][dimension], as last emitted
+  AlignedVector<Pack> densities_;            // [site][component][shift], as logarithms
+  AlignedVector<Pack> slopes_, intercepts_;  // [component][dimension], [component]
+  AlignedVector<Pack> at_one_shift_;         // [component][shift], of which the first shift is used
 };
 
 }  // namespace anylight
