@@ -10,7 +10,7 @@ SOURCE = Path(anylight.__file__).parent
 # A module or package may import only from the lines above its own.
 LAYERS = [
     "__version__ errors text files progress",
-    "extras _native",
+    "checks extras _native",
     "threads",
     "images",
     "faces",

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anylight import datasets
+from anylight.checks import checked_count
 from anylight.datasets import Dataset
 from anylight.errors import InputError
 from anylight.faces import decode_crop, face_from_crop
@@ -16,7 +17,8 @@ from anylight.matchers.examples import Examples
 from anylight.matchers.model import BuiltinMatcher
 from anylight.matchers.subspace import Eigenfaces, Fisherfaces
 from anylight.matchers.turbo_hmm.fitting import Log, Recipe, fit
-from anylight.matchers.turbo_hmm.parameters import check_count
+from anylight.normalize import resolve
+from anylight.pipeline import normalizer_name
 from anylight.progress import track
 from anylight.render import random_lamp, relight
 from anylight.threads import map_in_threads
@@ -36,6 +38,7 @@ _OPTIONS = {"turbo-hmm": tuple(field.name for field in fields(Recipe))} | dict.f
 _LAMPS_EACH, _MOST_RELIT = 3, 2000
 # The generic heads that cast the shadows. Each takes a while to make.
 _HEADS = 8
+_MAX_SEED = 2**32 - 1
 
 
 def train(
@@ -64,7 +67,8 @@ def train(
         Where changes of light are learnt from, besides ``data`` itself: ``"generated"`` relights
         its faces under random lamps; a data set of other people adds real ones; None adds nothing.
     normalize
-        The normaliser that the matcher will be used behind.
+        The normaliser that the matcher will be used behind. The model records its name, and is
+        refused without it.
     cropped, detector
         How faces are found in ``data``, as in ``Gallery``.
     seed
@@ -76,11 +80,12 @@ def train(
         ``anylight.matchers.turbo_hmm.fitting.Recipe``.
     """
     check_options(method, options)
+    checked_count("seed", seed, 0, _MAX_SEED)
+    behind = normalizer_name(normalize)
     faces = TrainingSet.read(data, cropped=cropped, detector=detector, progress=progress, log=log)
     if normalize is not None:
-        from anylight.normalize import resolve
-
-        faces = replace(faces, examples=replace(faces.examples, normalizer=resolve(normalize)))
+        examples = replace(faces.examples, normalizer=resolve(normalize))
+        faces = TrainingSet(examples, faces.trained_on | {"normalizer": behind})
     faces = faces.with_light(light, detector=detector, seed=seed, progress=progress)
     return faces.fit(method, seed=seed, progress=progress, log=log, **options)
 
@@ -152,7 +157,7 @@ class TrainingSet:
         progress: bool = False,
     ) -> "TrainingSet":
         """Add faces that show changes of light. The arguments are those of ``train``."""
-        check_count("seed", seed, 0, 2**32 - 1)
+        checked_count("seed", seed, 0, _MAX_SEED)
         own = self.examples
         if light is None:
             return self

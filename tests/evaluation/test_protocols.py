@@ -173,13 +173,14 @@ def test_only_a_calibrated_system_has_figures_at_a_threshold():
         assert (row.true_accepts, row.false_accepts) == rates
 
 
-def test_the_shipped_calibration_is_not_held_out_on_yaleb(monkeypatch):
-    fitted = calibration()
-    monkeypatch.setattr("anylight.pipeline.shipped_calibration", lambda _: fitted)
+def test_no_figure_of_the_default_matcher_is_held_out_on_yaleb():
+    def noted(data, protocol=None, **options):
+        return any("held out" in note for note in evaluate(data, protocol, **options).notes)
+
     half = small_yaleb().select(people=["yaleB01", "yaleB02", "yaleB03"])
-    assert "not held out" in evaluate(half, "pairs", method=Pixels()).notes[0]
-    assert not evaluate(half, "pairs", method=Pixels(), calibration=fitted).notes
-    assert not evaluate(people(), "pairs", method=Pixels()).notes
+    assert noted(half) and noted(half, "pairs") and noted(half, normalize="gamma")
+    assert noted(replace(half, name="folder"))
+    assert not noted(half, method="jets") and not noted(people())
 
 
 def test_hter_uses_the_threshold_of_the_dev_group():

@@ -2,6 +2,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import det_curve, roc_curve, top_k_accuracy_score
 
 from anylight import metrics
@@ -98,6 +99,15 @@ def test_an_interval_widens_when_errors_belong_to_few_people():
     assert metrics.rate_interval(hits, np.arange(1000) // 100) == pytest.approx((0.7, 1))
 
 
+def test_an_interval_has_width_when_no_error_was_seen():
+    people = np.arange(140) // 10
+    wilson = binomtest(140, 140).proportion_ci(method="wilson")
+    assert metrics.rate_interval(np.ones(140), people) == pytest.approx(tuple(wilson))
+    assert metrics.rate_interval(np.zeros(140), people) == pytest.approx((0, 1 - wilson.low))
+    eer, tar = metrics.verification_intervals(np.ones(140), np.zeros(140), people, people)
+    assert eer[0] == 0 < eer[1] and tar == pytest.approx(tuple(wilson))
+
+
 def test_verification_intervals_agree_with_a_plain_bootstrap():
     rng = np.random.default_rng(0)
     genuine = rng.normal(2, 0.7, (30, 1)) + rng.normal(0, 1, (30, 20))
@@ -122,6 +132,8 @@ def test_verification_intervals_agree_with_a_plain_bootstrap():
         (lambda: metrics.rank_k([[1]], ["a"], ["b"]), "same names"),
         (lambda: metrics.rank_k([[1]], ["a"], ["a"], 0), "rank is 0"),
         (lambda: metrics.rate_interval([1, 0], ["a", "a"]), "one person"),
+        (lambda: metrics.rate_interval([1, 0], ["a", "b"], weights=[1]), "weights"),
+        (lambda: metrics.rate_interval([2, 0], ["a", "b"]), "hits"),
     ],
 )
 def test_bad_input_names_its_fault(call, cause):

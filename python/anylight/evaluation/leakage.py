@@ -1,18 +1,23 @@
 """Catching a test whose answers the system has seen."""
 
 import hashlib
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from anylight.datasets import Dataset, Sample
 from anylight.errors import InputError
 from anylight.evaluation.plans import Plan
 from anylight.faces import Face
+from anylight.matchers.elastic import Elastic
 from anylight.matchers.model import BuiltinMatcher
 from anylight.matchers.protocol import Matcher
 
 DATABASES = ("yaleb", "orl", "yalea")
+_ORL_PEOPLE = {f"s{number}" for number in range(1, 41)}
 
 
 def without_copies(data: Dataset) -> tuple[Dataset, list[str]]:
@@ -74,6 +79,22 @@ def model_overlap(label: str, matcher: Matcher, kind: str, tested: Sequence[Samp
         if shared := sorted(set(seen.get("people", ())) & {sample.name for sample in tested}):
             return f"{label} was trained on {_some(shared)}"
     return None
+
+
+def on_default_fit(label: str, matcher: Matcher, tested: Dataset) -> list[str]:
+    """Return a note if the shipped default matcher meets the databases that it is fitted on."""
+    if not isinstance(matcher, Elastic) or not np.array_equal(
+        matcher.weights, Elastic.default().weights
+    ):
+        return []
+    # Loaded as a folder or a list, the databases are known by their people's names.
+    yaleb = any(re.fullmatch(r"yaleB\d\d", name) for name in tested.people)
+    if not (tested.name in ("yaleb", "orl") or yaleb or set(tested.people) >= _ORL_PEOPLE):
+        return []
+    return [
+        f"{label}: the shipped weights and thresholds were fitted on Yale B and ORL, so none of "
+        "its figures here is held out, not even rank 1. docs/results.md has figures that are."
+    ]
 
 
 def _some(names: Sequence[str]) -> str:

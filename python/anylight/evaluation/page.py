@@ -69,6 +69,8 @@ def render_page(report: "Report", faces: bool) -> str:
         *(f'<p class="note">{_text(note)}</p>' for note in report.notes),
         *_table(report),
         *_curves(report),
+        *_histograms(report),
+        *_lamps(report),
         *(_mistakes(report) if faces else ()),
         f"<footer>anylight {__version__}</footer>\n</html>\n",
     ]
@@ -96,9 +98,11 @@ def _table(report: "Report") -> Iterator[str]:
 
 
 def _curves(report: "Report") -> Iterator[str]:
-    results, curves = report.results, [result.curves for result in report.results]
+    curves = [result.curves for result in report.results]
+    if not any(one.cmc is not None or one.det for one in curves):
+        return
     yield '<h2>Curves</h2><p class="legend">'
-    for number, result in enumerate(results):
+    for number, result in enumerate(report.results):
         colour, dash = plots.style_of(number)
         line = f'<span class="line" style="border-top-style: {dash}; color: {colour}"></span>'
         yield f"<span>{line}{_text(result.label)}</span>"
@@ -107,16 +111,23 @@ def _curves(report: "Report") -> Iterator[str]:
         yield _plot("Cumulative match (CMC)", plots.cmc_plot(curves))
     if any(one.det for one in curves):
         yield _plot("Detection error trade-off (DET) over the pairs", plots.det_plot(curves))
-    yield '</div><h2>Scores</h2><div class="plots">'
-    for result in results:
-        if result.curves.histogram:
-            yield _plot(result.label, plots.histogram_plot(result.curves, result.threshold))
     yield "</div>"
-    if rates := [rate for one in curves for rate in one.lamp_errors.values()]:
+
+
+def _histograms(report: "Report") -> Iterator[str]:
+    if results := [result for result in report.results if result.curves.histogram]:
+        yield '<h2>Scores</h2><div class="plots">'
+        for result in results:
+            yield _plot(result.label, plots.histogram_plot(result.curves, result.threshold))
+        yield "</div>"
+
+
+def _lamps(report: "Report") -> Iterator[str]:
+    if results := [result for result in report.results if result.curves.lamp_errors]:
+        worst = max(rate for result in results for rate in result.curves.lamp_errors.values())
         yield f'<h2>{_LAMP_ERRORS[report.task]}, by lamp direction</h2><div class="plots">'
         for result in results:
-            if result.curves.lamp_errors:
-                yield _plot(result.label, plots.lamp_plot(result.curves, max(*rates, 0.05)))
+            yield _plot(result.label, plots.lamp_plot(result.curves, max(worst, 0.05)))
         yield "</div>"
 
 

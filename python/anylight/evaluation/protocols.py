@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import TypeVar
 
 import numpy as np
 
 from anylight.blocks import BLOCK_SIDE, check_size
+from anylight.checks import checked_count
 from anylight.datasets import Dataset, Jitter, Sample
 from anylight.errors import InputError
 from anylight.evaluation.plans import Comparison, Plan, Task, Trial
@@ -27,8 +27,7 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if not isinstance(self.seed, Integral) or self.seed < 0:
-            raise InputError(f"seed is {self.seed!r}, and must be a whole number from 0.")
+        checked_count("seed", self.seed, 0)
 
 
 def closed_set(data: Dataset, settings: Settings) -> Plan:

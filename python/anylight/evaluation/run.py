@@ -36,9 +36,6 @@ from anylight.pipeline import CalibrationLike, Pipeline
 
 PathLike = str | os.PathLike[str]
 
-CALIBRATED_ON = ("yaleb", "orl")
-"""The databases that the shipped calibration is fitted on."""
-
 
 def evaluate(
     data: Dataset,
@@ -97,15 +94,9 @@ def evaluate(
         else:
             overlap = leakage.model_overlap(label, pipeline.matcher, data.name, tested.samples)
             notes += _judge(overlap, allow_overlap)
-        if plan.task is Task.IDENTIFICATION:
-            continue
-        if pipeline.calibration is None:
+        notes += leakage.on_default_fit(label, pipeline.matcher, tested)
+        if plan.task is not Task.IDENTIFICATION and pipeline.calibration is None:
             notes.append(f"{label} has no calibration, and so no figures at a set threshold.")
-        elif system.calibration is None and data.name in CALIBRATED_ON:
-            notes.append(
-                f"{label}: the shipped calibration was fitted on these people, so the figures at "
-                "its threshold are not held out."
-            )
 
     faces = _faces(tested, pipelines, progress)
     leakage.check_images(plan, faces, read_files=has_roles(data))

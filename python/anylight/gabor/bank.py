@@ -1,12 +1,12 @@
 """The interface of every bank, and its checks."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from anylight.checks import checked_count
 from anylight.errors import ImageError, InputError
 
 if TYPE_CHECKING:
@@ -65,10 +65,9 @@ class Bank(ABC):
         return self._jets(pixels, nearest)
 
     def _strided(self, image: "ImageLike", stride: int) -> tuple[NDArray[np.float32], int]:
-        if not isinstance(stride, Integral) or stride < 1:
-            raise InputError(f"stride is {stride!r}, and must be a whole number, at least 1.")
+        stride = checked_count("stride", stride, 1)
         pixels = _as_pixels(image)
-        stride = min(int(stride), max(pixels.shape))
+        stride = min(stride, max(pixels.shape))
         self._check_count(pixels[::stride, ::stride].size, "Use a stride, or a smaller image.")
         return pixels, stride
 
@@ -97,30 +96,6 @@ def nearest_pixels(points: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.int3
             f"{shape[0]} high. A point is (x, y): its column, then its row."
         )
     return nearest.astype(np.int32)
-
-
-def checked_orientations(count: int) -> int:
-    """Return a bank's number of orientations as a plain integer."""
-    if not isinstance(count, Integral) or not 1 <= count <= MAX_ORIENTATIONS:
-        raise InputError(
-            f"orientations is {count!r}, and must be a count from 1 to {MAX_ORIENTATIONS}."
-        )
-    return int(count)
-
-
-def checked_scales(name: str, values: Any, low: float, high: float) -> tuple[float, ...]:
-    """Return one number for each of a bank's scales, as plain floats."""
-    numbers = np.atleast_1d(np.asarray(values, object))
-    if not 1 <= len(numbers) <= MAX_SCALES:
-        raise InputError(f"{name} holds {len(numbers)} values, and needs 1 to {MAX_SCALES}.")
-    return tuple(checked_number(f"one of {name}", number, low, high) for number in numbers)
-
-
-def checked_number(name: str, value: Any, low: float, high: float) -> float:
-    """Return an option as a plain float."""
-    if not isinstance(value, int | float | np.integer | np.floating) or not low <= value <= high:
-        raise InputError(f"{name} is {value!r}, and must be a number from {low:g} to {high:g}.")
-    return float(value)
 
 
 def _as_pixels(image: "ImageLike") -> NDArray[np.float32]:

@@ -8,14 +8,13 @@ sparse matrix takes the cosine transform to the small spectra of the strided res
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from anylight.errors import InputError
-from anylight.gabor.bank import MAX_SCALES, Bank, checked_number, checked_orientations
+from anylight.checks import checked_count, checked_number
+from anylight.gabor.bank import MAX_ORIENTATIONS, MAX_SCALES, Bank
 
 # Gains further than this many standard deviations from a filter's centre, under 4e-6, are left out.
 _REACH = 5.0
@@ -44,14 +43,12 @@ class PolarBank(Bank):
     ratio: float = math.sqrt(2)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.scales, Integral) or not 1 <= self.scales <= MAX_SCALES:
-            raise InputError(f"scales is {self.scales!r}, and must be 1 to {MAX_SCALES}.")
         lowest = checked_number("lowest", self.lowest, 0, math.pi)
         vars(self).update(
             lowest=lowest,
             highest=checked_number("highest", self.highest, lowest + 1e-3, math.pi),
-            scales=int(self.scales),
-            orientations=checked_orientations(self.orientations),
+            scales=checked_count("scales", self.scales, 1, MAX_SCALES),
+            orientations=checked_count("orientations", self.orientations, 1, MAX_ORIENTATIONS),
             ratio=checked_number("ratio", self.ratio, 1, 4),
         )
 

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anylight import _native
+from anylight.checks import checked_count, checked_number, checked_numbers
 from anylight.errors import InputError
-from anylight.gabor.bank import Bank, checked_number, checked_orientations, checked_scales
+from anylight.gabor.bank import MAX_ORIENTATIONS, MAX_SCALES, Bank
 from anylight.gabor.polar import PolarBank
 
 if TYPE_CHECKING:
@@ -48,8 +49,10 @@ class GaborBank(Bank):
 
     def __post_init__(self) -> None:
         vars(self).update(
-            wavelengths=checked_scales("wavelengths", self.wavelengths, 2, MAX_RADIUS),
-            orientations=checked_orientations(self.orientations),
+            wavelengths=checked_numbers(
+                "wavelengths", self.wavelengths, 2, MAX_RADIUS, most=MAX_SCALES
+            ),
+            orientations=checked_count("orientations", self.orientations, 1, MAX_ORIENTATIONS),
             sigma=checked_number("sigma", self.sigma, 0.05, 16),
             truncate=checked_number("truncate", self.truncate, 1, 8),
         )

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from anylight.errors import ModelError
 from anylight.faces import decode_crop
 from anylight.progress import track
 from anylight.threads import map_in_threads
@@ -65,15 +64,3 @@ class Examples:
         first = of(self.crops[0])
         found = track(map_in_threads(of, self.crops), "Features", total=len(self), show=progress)
         return np.fromiter(found, (first.dtype, first.shape), len(self))
-
-
-def checked_record(record: Any) -> dict[str, Any] | None:
-    """Return a model file's ``trained_on``, which names a data set and its people, or is None."""
-    match record:
-        case None:
-            return None
-        case {"dataset": str(), "people": list(people)} if all(type(p) is str for p in people):
-            if record.get("light") != "generated":
-                checked_record(record.get("light"))
-            return dict(record)
-    raise ModelError("trained_on must name a data set and its people")

@@ -13,12 +13,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from anylight.checks import checked_count
 from anylight.errors import InputError, ModelError
 from anylight.extras import needs_extra
-from anylight.matchers.examples import Examples, checked_record
+from anylight.matchers.examples import Examples
 from anylight.matchers.model import BuiltinMatcher, Model
+from anylight.matchers.provenance import checked_record
 from anylight.matchers.turbo_hmm.features import GRID_SHAPE, FeatureKind, Features
-from anylight.matchers.turbo_hmm.parameters import check_count
 
 Floats = NDArray[np.floating[Any]]
 
@@ -48,7 +49,7 @@ class Subspace(BuiltinMatcher):
     ) -> None:
         if mean.shape != (_LENGTH,) or basis.shape[1:] != (_LENGTH,):
             raise InputError(f"the mean, and each row of the basis, must have {_LENGTH} numbers")
-        check_count("the number of components", len(basis), 1, MAX_COMPONENTS)
+        checked_count("the number of components", len(basis), 1, MAX_COMPONENTS)
         if not all(
             array.dtype.kind == "f" and np.abs(array).max() <= 100 for array in (mean, basis)
         ):
@@ -73,7 +74,7 @@ class Subspace(BuiltinMatcher):
         """Find the subspace, within at most ``components`` principal ones."""
         with needs_extra("sklearn", f"training {cls.method}"):
             from sklearn.decomposition import PCA
-        check_count("components", components, 2, MAX_COMPONENTS)
+        checked_count("components", components, 2, MAX_COMPONENTS)
         extractor = Features(features, examples.normalizer is not None)
         examples = examples[
             np.sort(np.random.default_rng(seed).permutation(len(examples))[:MAX_IMAGES])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from anylight.checks import checked_count
 from anylight.errors import InputError
 from anylight.metrics.checks import Floats, as_scores
 from anylight.metrics.verification import far_threshold
@@ -23,8 +24,7 @@ class Searches:
 
     def cmc(self, max_rank: int) -> Floats:
         """Return the share of enrolled probes found within rank 1, 2, ... ``max_rank``."""
-        if not isinstance(max_rank, int | np.integer) or max_rank < 1:
-            raise InputError(f"the rank is {max_rank!r}, and must be a whole number from 1.")
+        checked_count("the rank", max_rank, 1)
         ranks = np.sort(self.rank[self._some_enrolled()])
         return np.searchsorted(ranks, np.arange(1, max_rank + 1), "right") / len(ranks)
 

@@ -1,8 +1,12 @@
 """Bootstrap confidence intervals that resample people, since one person's images fail together."""
 
+from math import sqrt
+from statistics import NormalDist
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from anylight.checks import checked_count, checked_number
 from anylight.errors import InputError
 from anylight.metrics.checks import Floats, as_scores, check_rate
 from anylight.metrics.verification import det
@@ -27,12 +31,17 @@ def rate_interval(
     seed: int = 0,
 ) -> Interval:
     """Return the interval of the mean of ``hits``, where ``people`` says whose each one is."""
-    values = as_scores(hits, "hits")
+    values = as_scores(hits, "hits").ravel()
+    shares = np.ones(values.size) if weights is None else as_scores(weights, "weights").ravel()
+    if values.min() < 0 or values.max() > 1:
+        raise InputError("hits must be true or false, or lie from 0 to 1.")
+    if shares.size != values.size or shares.min() <= 0:
+        raise InputError(f"weights must be {values.size} positive numbers, one for each hit.")
     (groups,), count = _groups((values, people))
-    shares = np.ones(values.size) if weights is None else np.ravel(weights)
     draws = _draws(count, seed)
     totals = draws @ np.bincount(groups, shares, count)
-    return _percentiles(draws @ np.bincount(groups, values.ravel() * shares, count) / totals, level)
+    rates = draws @ np.bincount(groups, values * shares, count) / totals
+    return _interval(rates, shares.sum() ** 2 / (shares @ shares), level)
 
 
 def verification_intervals(
@@ -62,9 +71,11 @@ def verification_intervals(
     resample = np.arange(len(frr))
     closest = np.abs(frr - accepted).argmin(axis=1)
     first_allowed = (accepted <= far + 1e-12).argmax(axis=1)
+    # The mean of two rates varies as one rate over so many trials would.
+    eer_trials = 4 / (1 / true.size + 1 / false.size)
     return (
-        _percentiles((frr + accepted)[resample, closest] / 2, level),
-        _percentiles(1 - frr[resample, first_allowed], level),
+        _interval((frr + accepted)[resample, closest] / 2, eer_trials, level),
+        _interval(1 - frr[resample, first_allowed], true.size, level),
     )
 
 
@@ -90,7 +101,7 @@ def _groups(*parts: tuple[Floats, ArrayLike]) -> tuple[list[NDArray[np.int16]], 
 
 def _draws(count: int, seed: int) -> Floats:
     """Return how often each resample draws each group."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(checked_count("seed", seed, 0))
     return rng.multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(np.float64)
 
 
@@ -105,8 +116,16 @@ def _below(scores: Floats, groups: NDArray[np.int16], count: int, thresholds: Fl
     return counts.reshape(count, -1).cumsum(axis=1)
 
 
-def _percentiles(values: Floats, level: float) -> Interval:
-    if not 0 < level < 1:
-        raise InputError(f"level is {level!r}, and must lie between 0 and 1, such as 0.95.")
-    low, high = np.quantile(values, [(1 - level) / 2, (1 + level) / 2])
-    return float(low), float(high)
+def _interval(rates: Floats, trials: float, level: float) -> Interval:
+    """Return the resamples' percentiles, widened to Wilson's interval for independent trials.
+
+    Resampling cannot draw an error that was never seen, so alone it is too sure of rare ones.
+    """
+    tail = (1 - checked_number("level", level, 0.01, 0.999)) / 2
+    low, rate, high = np.quantile(rates, [tail, 0.5, 1 - tail]).clip(0, 1).tolist()
+    pull = NormalDist().inv_cdf(tail) ** 2 / float(trials)
+    centre, reach = rate + pull / 2, sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    return (
+        max(min(low, (centre - reach) / (1 + pull)), 0.0),
+        min(max(high, (centre + reach) / (1 + pull)), 1.0),
+    )

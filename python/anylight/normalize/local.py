@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from anylight.checks import checked_number, checked_numbers
 from anylight.errors import InputError
 from anylight.images import ImageLike
-from anylight.normalize.checks import number, numbers
 from anylight.normalize.tones import Grey, exposed, levels, stretch
 
 # These filters take time in step with their width.
@@ -31,8 +31,8 @@ def _window_mean(values: Grey, size: int) -> Grey:
 
 
 def _band_pass(values: Grey, inner_sigma: float, outer_sigma: float) -> Grey:
-    inner = number("inner_sigma", inner_sigma, 0, _MAX_SIGMA)
-    outer = number("outer_sigma", outer_sigma, 0, _MAX_SIGMA)
+    inner = checked_number("inner_sigma", inner_sigma, 0, _MAX_SIGMA)
+    outer = checked_number("outer_sigma", outer_sigma, 0, _MAX_SIGMA)
     if outer <= inner:
         raise InputError(f"outer_sigma is {outer:g}, and must exceed inner_sigma ({inner:g}).")
     return _blur(values, inner) - _blur(values, outer)
@@ -59,9 +59,9 @@ def tan_triggs(
     ``alpha`` is the exponent of the two contrast measures, and ``tau`` the level at which values
     saturate. A ``gamma`` of 0 stands for the logarithm.
     """
-    gamma = number("gamma", gamma, 0, 10)
-    alpha = number("alpha", alpha, 0.01, 2)
-    tau = number("tau", tau, 0.1, 1000)
+    gamma = checked_number("gamma", gamma, 0, 10)
+    alpha = checked_number("alpha", alpha, 0.01, 2)
+    tau = checked_number("tau", tau, 0.1, 1000)
     compressed = exposed(image) ** np.float32(gamma) if gamma else np.log(levels(image))
     band = _band_pass(compressed, inner_sigma, outer_sigma).astype(np.float64)
     # Flat areas have no contrast to measure, and would draw both measures to zero.
@@ -76,7 +76,7 @@ def tan_triggs(
 
 def gradientfaces(image: ImageLike, *, sigma: float = 0.75) -> Grey:
     """Take the direction of the gradient, as a share of a turn (Zhang et al., 2009)."""
-    sigma = number("sigma", sigma, 0.3, _MAX_SIGMA)
+    sigma = checked_number("sigma", sigma, 0.3, _MAX_SIGMA)
     smooth = _blur(levels(image), sigma)
     down, across = (
         np.where(np.abs(slope) > _ROUNDING * smooth, slope, np.float32(0))
@@ -91,8 +91,8 @@ def weberfaces(image: ImageLike, *, sigma: float = 1.0, alpha: float = 2.0) -> G
 
     The image is first blurred by ``sigma``. ``alpha`` scales the excess before an arctangent.
     """
-    alpha = number("alpha", alpha, 0.001, 1000)
-    smooth = _blur(levels(image), number("sigma", sigma, 0, _MAX_SIGMA))
+    alpha = checked_number("alpha", alpha, 0.001, 1000)
+    smooth = _blur(levels(image), checked_number("sigma", sigma, 0, _MAX_SIGMA))
     excess = 9 * (1 - _window_mean(smooth, 3) / smooth)
     squashed: Grey = np.arctan(alpha * excess) / np.float32(np.pi) + np.float32(0.5)
     return squashed
@@ -104,20 +104,20 @@ def self_quotient(
     sizes: Sequence[int] = (3, 5, 11, 15),
     sigmas: Sequence[float] = (1.0, 1.2, 1.4, 1.6),
 ) -> Grey:
-    """Sum the log ratios of the image to edge-aware blurs of it (Wang, Li and Wang, 2004).
+    """Sum the log ratios of the image to edge-aware blurs of it (Wang et al., 2004).
 
     Each blur has a window of one of the odd ``sizes``, and the matching one of ``sigmas``.
     """
-    windows = [int(size) for size in numbers("sizes", sizes, 3, _MAX_WINDOW, whole=True)]
-    widths = numbers("sigmas", sigmas, 0.5, _MAX_SIGMA)
-    if any(size % 2 == 0 for size in windows):
-        raise InputError(f"sizes is {sizes!r}, and must hold odd numbers.")
+    windows = checked_numbers("sizes", sizes, 3, _MAX_WINDOW)
+    widths = checked_numbers("sigmas", sigmas, 0.5, _MAX_SIGMA)
+    if any(size % 2 != 1 for size in windows):
+        raise InputError(f"sizes is {sizes!r}, and must hold odd whole numbers.")
     if len(widths) != len(windows):
         raise InputError(f"sigmas is {sigmas!r}, and must hold one number for each of sizes.")
     grey = levels(image)
     quotient = np.zeros_like(grey)
     for size, sigma in zip(windows, widths, strict=True):
-        quotient += np.log(grey / _majority_blur(grey, size, sigma))
+        quotient += np.log(grey / _majority_blur(grey, int(size), sigma))
     return stretch(quotient)
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from anylight import _native
+from anylight.checks import checked_count, checked_number
 from anylight.errors import ConvergenceError, ImageError
 from anylight.images import ImageLike, as_grey
-from anylight.normalize.checks import number
 from anylight.normalize.tones import Grey, equalize, exposed, stretch
 
 
@@ -32,10 +32,10 @@ def smooth(
     max_iterations: int = 2000,
 ) -> Smoothing:
     """Do what ``estimate_illumination`` does, and also report the iterations and the residual."""
-    smoothness = number("smoothness", smoothness, 0, 1000)
+    smoothness = checked_number("smoothness", smoothness, 0, 1000)
     # Below this, float32's rounding would be more than the tolerance.
-    number("tolerance", tolerance, max(smoothness, 100) / 1e7, 0.1)
-    number("max_iterations", max_iterations, 1, 1e6, whole=True)
+    checked_number("tolerance", tolerance, max(smoothness, 100) / 1e7, 0.1)
+    checked_count("max_iterations", max_iterations, 1, 1_000_000)
     grey = as_grey(image)
     try:
         illumination, converged, iterations, error, residual = _native.multigrid.solve(
@@ -105,7 +105,7 @@ def enhanced_anisotropic(image: ImageLike, *, smoothness: float = 5.0, alpha: fl
 
     The reflectance is first stretched to the illumination's range, as the paper's figures imply.
     """
-    weight = number("alpha", alpha, 0, 1000)
+    weight = checked_number("alpha", alpha, 0, 1000)
     grey = exposed(image)
     illumination = estimate_illumination(grey, smoothness=smoothness)
     return stretch(weight * stretch(reflectance(grey, illumination)) + equalize(illumination))

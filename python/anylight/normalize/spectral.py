@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from anylight.checks import checked_count, checked_number, checked_numbers
 from anylight.images import ImageLike
-from anylight.normalize.checks import number, numbers
 from anylight.normalize.tones import Grey, levels, stretch
 
 Response = Callable[[Grey, Grey], Any]
@@ -30,7 +30,7 @@ def isotropic(image: ImageLike, *, smoothness: float = 7.0) -> Grey:
 
     The equation is that of ``estimate_illumination``, with every weight equal to ``smoothness``.
     """
-    weight = number("smoothness", smoothness, 0, 1e6)
+    weight = checked_number("smoothness", smoothness, 0, 1e6)
 
     def response(down: Grey, across: Grey) -> Any:
         return 1 / (1 + 4 * weight * (np.sin(np.pi * down) ** 2 + np.sin(np.pi * across) ** 2))
@@ -45,7 +45,7 @@ def single_scale_retinex(image: ImageLike, *, scale: float = 80.0) -> Grey:
 
     The surround is weighted by exp(-r^2 / scale^2), with r in pixels.
     """
-    return multi_scale_retinex(image, scales=[number("scale", scale, 1, 1e5)])
+    return multi_scale_retinex(image, scales=[checked_number("scale", scale, 1, 1e5)])
 
 
 def multi_scale_retinex(image: ImageLike, *, scales: Sequence[float] = (15, 80, 250)) -> Grey:
@@ -54,7 +54,7 @@ def multi_scale_retinex(image: ImageLike, *, scales: Sequence[float] = (15, 80, 
     def surround(scale: float) -> Response:
         return lambda down, across: np.exp(-((np.pi * scale) ** 2) * (down**2 + across**2))
 
-    responses = [surround(scale) for scale in numbers("scales", scales, 1, 1e5)]
+    responses = [surround(scale) for scale in checked_numbers("scales", scales, 1, 1e5)]
     grey = levels(image)
     ratio = np.log(grey)
     for blurred in _filtered(grey, *responses):
@@ -70,9 +70,9 @@ def homomorphic(
     A Butterworth filter of the given ``order`` weakens the frequencies under ``cutoff``, in cycles
     a pixel, ``boost`` times.
     """
-    floor = 1 / number("boost", boost, 1, 1000)
-    edge = number("cutoff", cutoff, 0.001, 0.5)
-    power = number("order", order, 0.5, 6)
+    floor = 1 / checked_number("boost", boost, 1, 1000)
+    edge = checked_number("cutoff", cutoff, 0.001, 0.5)
+    power = checked_number("order", order, 0.5, 6)
 
     def response(down: Grey, across: Grey) -> Any:
         return 1 - (1 - floor) / (1 + ((down**2 + across**2) / edge**2) ** power)
@@ -86,7 +86,7 @@ def log_dct(image: ImageLike, *, discard: int = 20) -> Grey:
 
     The terms dropped are those on the first ``discard`` antidiagonals of the transform.
     """
-    count = number("discard", discard, 1, 1e5, whole=True)
+    count = checked_count("discard", discard, 1, 100_000)
     logarithm = np.log(levels(image))
     rows, columns = np.ogrid[: len(logarithm), : len(logarithm.T)]
     (filtered,) = _filtered(logarithm, lambda *_: rows + columns >= count)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from anylight.checks import checked_number
 from anylight.images import ImageLike, as_grey, resize
-from anylight.normalize.checks import number
 
 Grey = NDArray[np.float32]
 
@@ -65,7 +65,7 @@ def logarithm(image: ImageLike) -> Grey:
 
 def gamma(image: ImageLike, *, gamma: float = 0.2) -> Grey:
     """Raise each value to the power ``gamma``. The default is that of Tan and Triggs (2010)."""
-    return exposed(image) ** np.float32(number("gamma", gamma, 0.01, 10))
+    return exposed(image) ** np.float32(checked_number("gamma", gamma, 0.01, 10))
 
 
 def histogram_equalization(image: ImageLike) -> Grey:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from anylight import _native
+from anylight.checks import checked_count
 from anylight.errors import InputError
 
 Variant = Literal["viterbi", "forward-backward"]
@@ -15,8 +16,7 @@ MAX_PASSES = 1_000_000
 # Sites x the grid's shorter side: the banded factor takes 64 bytes for each, so 1 GB at most.
 MAX_BAND_ENTRIES = 256**3
 
-# Made once: a solve takes so few microseconds that these would show.
-_WHOLE = (int, np.integer)
+# Made once: a solve takes so few microseconds that this would show.
 _FLOAT32 = np.dtype(np.float32)
 
 
@@ -55,8 +55,7 @@ def solve_illumination(
     """
     if variant not in VARIANTS:
         raise InputError(f"variant is {variant!r}, and must be one of: {', '.join(VARIANTS)}.")
-    if not isinstance(passes, _WHOLE) or not 1 <= passes <= MAX_PASSES:
-        raise InputError(f"passes is {passes!r}, and must be a whole number, 1 to {MAX_PASSES:,}.")
+    checked_count("passes", passes, 1, MAX_PASSES)
     residual = _floats(residual, "residual")
     shape = residual.shape
     if len(shape) not in (2, 3) or not residual.size:

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from anylight import _native
+from anylight.checks import checked_count
 from anylight.errors import InputError
 from anylight.faces.framing import CROP_SHAPE
 from anylight.gabor import GaborBank
@@ -79,10 +79,7 @@ class Jets(BuiltinMatcher):
             raise InputError(
                 f"similarity is {self.similarity!r}, and must be one of: {', '.join(SIMILARITIES)}."
             )
-        if not isinstance(self.max_shift, Integral) or not 0 <= self.max_shift <= MAX_SHIFT:
-            raise InputError(
-                f"max_shift is {self.max_shift!r}, and must be whole, from 0 to {MAX_SHIFT}."
-            )
+        vars(self)["max_shift"] = checked_count("max_shift", self.max_shift, 0, MAX_SHIFT)
         for name in ("logarithm", "root_magnitudes", "fit"):
             if not isinstance(getattr(self, name), bool):
                 raise InputError(f"{name} is {getattr(self, name)!r}, and must be True or False.")
@@ -144,7 +141,7 @@ class Jets(BuiltinMatcher):
 
     def to_model(self) -> Model:
         options = {name: value for name, value in vars(self).items() if name[0] != "_"}
-        options |= {"bank": asdict(self.bank), "max_shift": int(self.max_shift)}
+        options |= {"bank": asdict(self.bank)}
         if not self._marks:
             return Model("jets", options)
         keys = sorted(self._marks)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from anylight.checks import checked_count
 from anylight.errors import InputError
 from anylight.matchers.examples import Examples
 from anylight.matchers.turbo_hmm import baum_welch
@@ -17,7 +18,6 @@ from anylight.matchers.turbo_hmm.parameters import (
     MAX_COMPONENTS,
     Decoding,
     Parameters,
-    check_count,
 )
 from anylight.progress import track
 from anylight.turbo.illumination import Variant
@@ -71,9 +71,9 @@ class Recipe:
     def __post_init__(self) -> None:
         Features(self.features)
         Decoding(self.variant, adaptation=self.adaptation)
-        check_count("components", self.components, 1, MAX_COMPONENTS)
-        check_count("steps", self.steps, 1, 100)
-        check_count("pairs", self.pairs, 2 * MIN_PAIRS, MAX_PAIRS)
+        checked_count("components", self.components, 1, MAX_COMPONENTS)
+        checked_count("steps", self.steps, 1, 100)
+        checked_count("pairs", self.pairs, 2 * MIN_PAIRS, MAX_PAIRS)
         if self.estimate not in ESTIMATES:
             raise InputError(
                 f"estimate is {self.estimate!r}, and must be one of: {', '.join(ESTIMATES)}."
@@ -121,7 +121,7 @@ def fit_mixtures(
     decoding = Decoding(recipe.variant if recipe.joint else None)
     floor = baum_welch.VARIANCE_FLOOR * baum_welch.feature_variance(pairs)
     parameters = baum_welch.first_parameters(pairs)
-    sizes = [2**power for power in range((recipe.components - 1).bit_length())]
+    sizes = [2**power for power in range(int(recipe.components - 1).bit_length())]
     plan = sorted((sizes + 2 * [recipe.components]) * recipe.steps)
     for components in track(plan, "Baum-Welch", show=progress):
         if components > parameters.weights.shape[2]:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from anylight.errors import InputError
 from anylight.faces.framing import CROP_SHAPE
-from anylight.matchers.examples import checked_record
 from anylight.matchers.model import BuiltinMatcher, Model
+from anylight.matchers.provenance import checked_record
 from anylight.matchers.turbo_hmm.features import (
     CELL,
     CELLS_PER_SITE,

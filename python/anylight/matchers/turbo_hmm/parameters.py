@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anylight import _native
+from anylight.checks import checked_count, checked_number
 from anylight.errors import InputError
 from anylight.matchers.turbo_hmm.features import UNIT
 from anylight.turbo.illumination import VARIANTS, Variant
@@ -52,12 +53,10 @@ class Decoding:
                 f"variant is {self.variant!r}, and must be None or one of: {', '.join(VARIANTS)}."
             )
         for name, most in ("iterations", 10), ("rounds", 10), ("passes", 1000):
-            check_count(name, getattr(self, name), 1, most)
-        adaptation = self.adaptation
-        if not isinstance(adaptation, int | float) or not (
-            adaptation == 0 or 0.01 <= adaptation <= 10
-        ):
-            raise InputError(f"adaptation is {adaptation!r}, and must be 0, or from 0.01 to 10.")
+            vars(self)[name] = checked_count(name, getattr(self, name), 1, most)
+        vars(self)["adaptation"] = checked_number("adaptation", self.adaptation, 0, 10)
+        if 0 < self.adaptation < 0.01:
+            raise InputError(f"adaptation is {self.adaptation}, and must be 0, or from 0.01 to 10.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,9 +127,3 @@ class Parameters:
             decoding.passes if decoding.variant == "forward-backward" else 0,
             decoding.adaptation,
         )
-
-
-def check_count(name: str, value: object, low: int, high: int) -> None:
-    """Refuse an option that is not a whole number in a range."""
-    if type(value) is not int or not low <= value <= high:
-        raise InputError(f"{name} is {value!r}, and must be an int from {low} to {high:,}.")
