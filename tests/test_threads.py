@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -17,6 +18,12 @@ def run_python(code, **environment):
 
 def test_a_batch_keeps_its_order():
     assert list(map_in_threads(lambda n: n * n, range(100))) == [n * n for n in range(100)]
+
+
+def test_an_endless_batch_is_read_only_a_little_ahead():
+    source = itertools.count()
+    assert list(itertools.islice(map_in_threads(abs, source), 1000)) == list(range(1000))
+    assert next(source) <= 1000 + 200 * anylight.get_num_threads()
 
 
 def test_a_batch_passes_on_an_error():

@@ -1,8 +1,10 @@
 """How many threads anylight uses, and batches on them."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from numbers import Integral
 from typing import TypeVar
 
@@ -12,8 +14,11 @@ from anylight.errors import InputError
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Items in flight for each thread: more evens out slow items, fewer holds less in memory.
+# Tasks in flight for each thread: more evens out slow items, fewer holds less in memory.
 _READ_AHEAD = 8
+# Handing over a task costs tens of microseconds, so quick items go several to a task. Longer tasks
+# spread that cost, and shorter ones end a batch more evenly.
+_TASK_SECONDS, _MOST_IN_TASK = 0.003, 16
 
 
 def get_num_threads() -> int:
@@ -39,14 +44,25 @@ def map_in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R
     if count == 1 or _native.threads.thread_is_worker():
         yield from map(function, items)
         return
+    size = 1
+
+    def run(task: list[T]) -> list[R]:
+        nonlocal size
+        start = time.perf_counter()
+        results = [function(item) for item in task]
+        each = max((time.perf_counter() - start) / len(task), _TASK_SECONDS / _MOST_IN_TASK)
+        size = max(min(round(_TASK_SECONDS / each), 2 * len(task)), 1)
+        return results
+
     pool = ThreadPoolExecutor(count, "anylight", _native.threads.set_thread_is_worker, (True,))
-    pending: deque[Future[R]] = deque()
+    pending: deque[Future[list[R]]] = deque()
+    remaining = iter(items)
     try:
-        for item in items:
-            pending.append(pool.submit(function, item))
+        while task := list(islice(remaining, size)):
+            pending.append(pool.submit(run, task))
             if len(pending) > _READ_AHEAD * count:
-                yield pending.popleft().result()
+                yield from pending.popleft().result()
         while pending:
-            yield pending.popleft().result()
+            yield from pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -233,3 +233,21 @@ def test_a_misspelt_keyword_is_an_error_whatever_the_image():
         gallery.identify(variation(0), fra=1e-6)
     with pytest.raises(TypeError, match="fra"):
         gallery.identify_all(crop(0), cropped=False, fra=1e-6)
+
+
+def test_an_image_given_twice_in_a_batch_is_stored_once(path):
+    gallery = staff(path)
+    items = [("Di", crop(3)), ("Bo", crop(1)), ("Di", crop(3)), ("Ed", crop(3))]
+    found = [(image.id, image.new) for image in gallery.enroll_many(items)]
+    assert found == [(4, True), (2, False), (4, False), (5, True)]
+    assert [image.id for image in gallery.images()] == [1, 2, 3, 4, 5]
+
+
+def test_a_stream_of_images_sees_a_removal_on_its_way(tmp_path):
+    gallery = staff(tmp_path / "g")
+
+    def frames():
+        reopen(tmp_path / "g").remove("Bo")
+        yield crop(1)
+
+    assert gallery.identify_many(frames())[0].status == "unknown"

@@ -1,11 +1,12 @@
 """Writing faces and their templates into a gallery."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from sqlite3 import Connection
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from anylight.calibration import Calibration
@@ -63,8 +64,14 @@ class Prepared:
 
     name: str
     source: str | None
-    face: Face
+    pixels: bytes
+    digest: bytes
     template: NDArray[Any]
+
+    @property
+    def key(self) -> tuple[str, bytes]:
+        """What a gallery holds only once."""
+        return self.name, self.digest
 
 
 def store(
@@ -73,26 +80,24 @@ def store(
     """Commit these faces together, creating the gallery if need be."""
     if not batch:
         return []
-    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    enrolled, added = [], []
     with database.writing(create=True) as connection:
         _record_pipeline(connection, pipeline, database.label)
         sample = sample_template(connection, pipeline, database.label)
+        query = """SELECT name, digest, id FROM (VALUES {})
+            CROSS JOIN images ON name = column1 AND digest = column2"""
+        known = rows.execute_on_rows(connection, query, "(?, ?)", (item.key for item in batch))
+        ids = {(name, digest): image_id for name, digest, image_id in known}
+        query = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'images'"
+        (last_id,) = connection.execute(query).fetchone()
+        enrolled: list[Enrollment] = []
+        added: dict[int, Prepared] = {}
         for item in batch:
-            pixels = item.face.crop.tobytes()
-            key = (item.name, rows.digest_of(pixels))
-            query = "SELECT id FROM images WHERE name = ? AND digest = ?"
-            known = connection.execute(query, key).fetchone()
-            if known is None:
-                query = "INSERT INTO images (name, digest, source, enrolled) VALUES (?, ?, ?, ?)"
-                image_id = connection.execute(query, (*key, item.source, now)).lastrowid or 0
-                rows.write_crop(connection, image_id, pixels)
-                added.append((image_id, item.template))
-            enrolled.append(Enrollment(known[0] if known else image_id, item.name, not known))
-        # After all the crops, so that templates lie together and a first query skips the rest.
-        _write_templates(connection, added, sample, pipeline.label)
+            if new := item.key not in ids:
+                ids[item.key] = last_id = last_id + 1
+                added[last_id] = item
+            enrolled.append(Enrollment(ids[item.key], item.name, new))
         if added:
-            schema.log_change(connection, schema.Change.ADDED)
+            _add(connection, added, sample, pipeline.label)
     return enrolled
 
 
@@ -121,7 +126,7 @@ def rebuild(database: Database, options: Options) -> bool:
         faces = (Face(rows.read_crop(connection, image, label)) for image in ids)
         connection.execute("DELETE FROM templates")
         templates = zip(ids, map_in_threads(pipeline.reference, faces), strict=True)
-        _write_templates(connection, templates, None, pipeline.label)
+        rows.write_templates(connection, _alike(templates, None, pipeline.label))
         schema.log_change(connection, schema.Change.REBUILT)
     return fitted is not None and not still_holds
 
@@ -142,17 +147,29 @@ def _record_pipeline(connection: Connection, pipeline: RecordedPipeline, label: 
         record.write(connection)
 
 
-def _write_templates(
-    connection: Connection,
-    templates: Iterable[tuple[int, NDArray[Any]]],
-    sample: NDArray[Any] | None,
-    method: str,
+def _add(
+    connection: Connection, added: dict[int, Prepared], sample: NDArray[Any] | None, method: str
 ) -> None:
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    images = ((image_id, *item.key, item.source, now) for image_id, item in added.items())
+    statement = "INSERT INTO images (id, name, digest, source, enrolled) VALUES {}"
+    rows.execute_on_rows(connection, statement, "(?, ?, ?, ?, ?)", images)
+    rows.write_crops(connection, ((image_id, item.pixels) for image_id, item in added.items()))
+    # After all the crops, so that templates lie together and a first query skips the rest.
+    templates = ((image_id, item.template) for image_id, item in added.items())
+    rows.write_templates(connection, _alike(templates, sample, method))
+    schema.log_change(connection, schema.Change.ADDED)
+
+
+def _alike(
+    templates: Iterable[tuple[int, NDArray[Any]]], sample: NDArray[Any] | None, method: str
+) -> Iterator[tuple[int, NDArray[Any]]]:
+    """Pass templates through, unless one differs in shape or type from the sample or the first."""
     for image_id, template in templates:
         sample = template if sample is None else sample
-        if (template.shape, template.dtype.name) != (sample.shape, sample.dtype.name):
+        if template.shape != sample.shape or not np.can_cast(template.dtype, sample.dtype, "equiv"):
             raise InputError(
                 f"{method}: prepare_reference must always return one shape and type, and returned "
                 f"{template.dtype} {template.shape} after {sample.dtype} {sample.shape}."
             )
-        rows.write_template(connection, image_id, template)
+        yield image_id, template

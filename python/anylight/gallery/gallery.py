@@ -1,7 +1,7 @@
 """Enrolling people and naming faces."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -14,11 +14,7 @@ from anylight.errors import InputError, ModelError
 from anylight.faces import Detector, Face
 from anylight.gallery import enrollment
 from anylight.gallery.enrollment import Enrollment, EnrollmentError, Prepared
-from anylight.gallery.inputs import (
-    Where,
-    prepare,
-    prepare_item,
-)
+from anylight.gallery.inputs import Where, prepare, prepare_item
 from anylight.gallery.record import Options, loaded, store_calibration
 from anylight.gallery.roster import Roster
 from anylight.gallery.view import View
@@ -164,6 +160,8 @@ class Gallery(Roster):
     ) -> list[Identification]:
         """``identify`` each image, on all threads. One that cannot be read has status "error"."""
         pipeline = self._querying(top, far)
+        # A stream may bring an image long after the call, so it looks for changes before each.
+        checked = isinstance(images, Sized)
 
         def identify(image: ImageLike | Face) -> Identification:
             try:
@@ -172,7 +170,7 @@ class Gallery(Roster):
                 raise
             except InputError as error:
                 return Identification("error", message=str(error))
-            return self._decide(face, top, far, exhaustive)
+            return self._decide(face, top, far, exhaustive, checked)
 
         return list(map_in_threads(identify, checked_batch(images, "identify")))
 
@@ -191,7 +189,8 @@ class Gallery(Roster):
         return self._view.query(
             lambda pipeline, references: decision.identify_visit(
                 pipeline, faces, references, top=top, far=far, exhaustive=exhaustive
-            )
+            ),
+            checked=False,
         )
 
     def load(self) -> None:
@@ -229,9 +228,12 @@ class Gallery(Roster):
         check_query(top, far)
         return self._view.current()[0]
 
-    def _decide(self, face: Face | None, top: int, far: float, exhaustive: bool) -> Identification:
+    def _decide(
+        self, face: Face | None, top: int, far: float, exhaustive: bool, checked: bool = True
+    ) -> Identification:
         return self._view.query(
             lambda pipeline, references: decision.identify(
                 pipeline, face, references, top=top, far=far, exhaustive=exhaustive
-            )
+            ),
+            checked=checked,
         )

@@ -7,6 +7,7 @@ from anylight.errors import InputError, ModelError
 from anylight.faces import Face, only_face
 from anylight.gallery.enrollment import Prepared
 from anylight.gallery.roster import checked_name
+from anylight.gallery.rows import digest_of
 from anylight.images import ImageLike
 from anylight.pipeline import Pipeline
 from anylight.text import for_terminal
@@ -30,7 +31,8 @@ def prepare(pipeline: Pipeline, name: str, image: ImageLike | Face, where: Where
     name = checked_name(name)
     source = _source(image)
     face = only_face(pipeline.faces(image, **where), source or f"the image of {name}")
-    return Prepared(name, source, face, pipeline.reference(face))
+    pixels = face.crop.tobytes()
+    return Prepared(name, source, pixels, digest_of(pixels), pipeline.reference(face))
 
 
 def prepare_item(pipeline: Pipeline, where: Where, numbered: tuple[int, Any]) -> Prepared | str:

@@ -2,6 +2,8 @@
 
 import hashlib
 import zlib
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from sqlite3 import Connection
 from typing import Any
 
@@ -13,6 +15,20 @@ from anylight.faces.framing import CROP_SHAPE
 from anylight.gallery.schema import padding
 
 _CHECKSUM_BYTES = 8
+# Every statement waits for the GIL again, which a batch's threads are using, so each takes many
+# rows. Old versions of SQLite allow it 999 values.
+_ROWS_AT_ONCE = 128
+
+
+def execute_on_rows(
+    connection: Connection, statement: str, row: str, values: Iterable[Sequence[object]]
+) -> list[Any]:
+    """Run ``statement`` with copies of ``row`` in place of its ``{}``, and return what it finds."""
+    found, remaining = [], iter(values)
+    while some := list(islice(remaining, _ROWS_AT_ONCE)):
+        text = statement.format(", ".join([row] * len(some)))
+        found += connection.execute(text, list(chain.from_iterable(some))).fetchall()
+    return found
 
 
 def digest_of(pixels: bytes) -> bytes:
@@ -20,10 +36,9 @@ def digest_of(pixels: bytes) -> bytes:
     return hashlib.sha256(pixels).digest()[:16]
 
 
-def write_crop(connection: Connection, image_id: int, pixels: bytes) -> None:
-    connection.execute(
-        "INSERT INTO crops VALUES (?, zeroblob(?), ?)", (image_id, padding(len(pixels)), pixels)
-    )
+def write_crops(connection: Connection, crops: Iterable[tuple[int, bytes]]) -> None:
+    values = ((image_id, padding(len(pixels)), pixels) for image_id, pixels in crops)
+    execute_on_rows(connection, "INSERT INTO crops VALUES {}", "(?, zeroblob(?), ?)", values)
 
 
 def read_crop(connection: Connection, image_id: int, label: str) -> NDArray[np.uint8]:
@@ -43,12 +58,14 @@ def portable(template: NDArray[Any]) -> NDArray[Any]:
     return template.astype(template.dtype.newbyteorder("<"), copy=False)
 
 
-def write_template(connection: Connection, image_id: int, template: NDArray[Any]) -> None:
-    data = portable(template).tobytes()
-    connection.execute(
-        "INSERT OR REPLACE INTO templates VALUES (?, zeroblob(?), ?, ?)",
-        (image_id, padding(len(data) + _CHECKSUM_BYTES), data, zlib.crc32(data)),
+def write_templates(connection: Connection, templates: Iterable[tuple[int, NDArray[Any]]]) -> None:
+    encoded = ((image_id, portable(template).tobytes()) for image_id, template in templates)
+    values = (
+        (image_id, padding(len(data) + _CHECKSUM_BYTES), data, zlib.crc32(data))
+        for image_id, data in encoded
     )
+    statement = "INSERT OR REPLACE INTO templates VALUES {}"
+    execute_on_rows(connection, statement, "(?, zeroblob(?), ?, ?)", values)
 
 
 def is_sound(data: object, checksum: object, size: int) -> bool:

@@ -43,10 +43,14 @@ class View:
             self._pipeline = self._pipeline or new_pipeline(self.options)
             return self._pipeline
 
-    def current(self) -> tuple[RecordedPipeline, References]:
-        """Return the pipeline and references as last committed, by any process."""
+    def current(self, *, checked: bool = False) -> tuple[RecordedPipeline, References]:
+        """Return the pipeline and references as last committed, by any process.
+
+        ``checked`` says that the same query has asked before, so the file need not be read again.
+        """
         with self.database.lock:
-            if not self.database.is_at(self._cache_mark):
+            in_step = self._cache_mark is not None and self._cache_mark == self._pipeline_mark
+            if not (in_step and (checked or self.database.is_at(self._cache_mark))):
                 with self.database.reading() as connection:
                     pipeline = self._follow_pipeline(connection)
                     changes = schema.changes_since(connection, self._cache_mark)
@@ -57,13 +61,13 @@ class View:
                 raise GalleryError(f"{self.database.label}: is empty. Enrol someone first.")
             return self._pipeline, self._cache.references
 
-    def query(self, search: Callable[[RecordedPipeline, References], R]) -> R:
+    def query(self, search: Callable[[RecordedPipeline, References], R], *, checked: bool) -> R:
         """Run a search outside the lock, so that threads search side by side.
 
         A removal moves rows under a running search. That search is then repeated, inside the lock.
         """
         with self.database.lock:
-            state, generation = self.current(), self._cache.generation
+            state, generation = self.current(checked=checked), self._cache.generation
         try:
             result = search(*state)
             if generation == self._cache.generation:
