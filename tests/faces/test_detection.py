@@ -133,10 +133,23 @@ print(cv2.getNumThreads())"""
     assert (run.stdout, run.stderr) == (f"{threads}\n", "")
 
 
-def test_a_real_face_that_is_upside_down_is_turned(yunet, yalea_path):
+def test_opencv_follows_the_thread_count_after_threads_raced_to_import_it(yunet_path):
+    code = """import anylight, anylight.faces, numpy
+from anylight.threads import map_in_threads
+anylight.set_num_threads(8)
+list(map_in_threads(anylight.faces.find_faces, numpy.zeros((8, 99, 99))))
+anylight.set_num_threads(1)
+anylight.faces.find_faces(numpy.zeros((99, 99)))
+import cv2
+print(cv2.getNumThreads())"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"
+
+
+def test_a_real_face_that_is_upside_down_is_unusable(yunet, yalea_path):
     with Image.open(yalea_path / "subject02.normal") as picture:
         (upright,), (turned,) = (find_faces(picture.rotate(a), lambda: yunet) for a in (0, 180))
-    assert np.corrcoef(upright.crop.flat, turned.crop.flat)[0, 1] > 0.98
+    assert upright.usable
+    assert "upside down" in turned.problem
 
 
 @pytest.mark.parametrize(("subset", "rate"), [("3", 0.99), ("4", 0.99), ("5", 0.97)])

@@ -13,6 +13,8 @@ from anylight.images.reading import Pixels
 # so that the turn blurs nothing that the crop can hold.
 _OVERSAMPLING = 1.5
 
+_UPSIDE_DOWN = "the face is upside down. Turn the picture, or the camera."
+
 
 def sample(pixels: Pixels, bgr: bool, placement: Placement, shape: tuple[int, int]) -> GreyImage:
     """Resample the placed rectangle to grey, antialiased, with the image's edges replicated."""
@@ -39,4 +41,5 @@ def face_at(pixels: Pixels, bgr: bool, placement: Placement) -> Face:
         grey = sample(pixels, bgr, placement, CROP_SHAPE)
     step = _native.images.quantisation_step(pixels[placement.window(CROP_SHAPE, pixels.shape)])
     face = judged_face(grey, placement.width, step)
-    return Face(face.crop, placement.box(pixels.shape), face.problem, placement)
+    problem = _UPSIDE_DOWN if placement.step.real < 0 else face.problem
+    return Face(face.crop, placement.box(pixels.shape), problem, placement)

@@ -1,6 +1,8 @@
 """OpenCV, imported when a detector is first made."""
 
+import os
 import sys
+import threading
 from typing import Any
 
 from anylight.errors import MissingExtraError
@@ -12,6 +14,11 @@ _OLDEST = (4, 8)
 # The thread count that anylight last gave OpenCV; None once the count is the program's own affair.
 _threads_given: int | None = None
 
+# Without it, a thread that comes during the first import takes that import for the program's own.
+_setting_up = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: globals().update(_setting_up=threading.Lock()))
+
 
 def opencv() -> Any:
     """Return ``cv2``.
@@ -19,6 +26,11 @@ def opencv() -> Any:
     Its thread count is global. It follows anylight's only if anylight was first to import it, and
     only until the program sets another.
     """
+    with _setting_up:
+        return _imported()
+
+
+def _imported() -> Any:
     global _threads_given
     first = "cv2" not in sys.modules
     with needs_extra("photos", "Finding faces in photos"):
