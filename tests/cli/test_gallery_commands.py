@@ -1,6 +1,9 @@
 import csv
 import io
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -106,6 +109,43 @@ def test_reads_names_and_eyes_from_a_spreadsheet(run):
         assert result["candidates"] == [{"name": "Zoë", "score": pytest.approx(1, abs=0.01)}]
 
 
+def test_a_mistyped_path_is_not_taken_for_a_person(run):
+    put("p/Ada/1.png")
+    result = run("enroll g p typo --cropped", *OWN)
+    assert "typo: no such file" in result.err
+    assert (result.status, Roster("g").names()) == (2, ["Ada"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "path\n0.png\n1.png\n",
+        "0.png\n1.png\n",
+        "File;\n0.png;\n1.png;\n",
+        "name,path\n,0.png\nCy,1.png\n",
+        "0.png,Cy\n1.png\n",
+    ],
+)
+def test_a_list_to_identify_needs_no_names(run, enrolled, text):
+    Path("door/list.csv").write_text(text)
+    found = records(run("identify g door/list.csv --format json", *OWN))
+    assert [one["name"] for one in found] == ["Ada", "Bo"]
+
+
+def test_says_that_images_were_taken_as_crops_if_none_matches(run, enrolled):
+    assert "--no-cropped" in run("identify g door/3.png", *OWN).err
+    assert run("identify g door/3.png --cropped", *OWN).err == ""
+    assert run("identify g door", *OWN).err == ""
+
+
+@pytest.mark.parametrize(("format", "shown"), [("table", "\\uae40"), ("csv", "김")])
+def test_prints_a_name_that_the_locale_cannot_spell(run, enrolled, format, shown):
+    run("gallery rename g Ada 김")
+    command = [sys.executable, "-m", "anylight", "gallery", "list", "g", "--format", format]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert shown in printed.decode()
+
+
 def test_identify_prints_the_same_answers_in_every_format(run, enrolled):
     Path("door/4.png").write_bytes(b"")
     results = [
@@ -151,7 +191,8 @@ def test_a_visit_is_one_result(run, enrolled):
         ("identify g door --method staff:Pixels --far 2", "far is 2"),
         ("identify g door/0.png --method staff:Pixels --annotate door/0.png", "one of the inputs"),
         ("identify g door --method staff:Pixels --annotate one.png", "Give a folder"),
-        ("identify g door --method staff:Pixels --annotate g", "g: "),
+        ("identify g door --method staff:Pixels --annotate g", "g: is not named like a picture"),
+        ("identify g door/0.png --method staff:Pixels --annotate a.svg", "End it in one of"),
         ("gallery remove g", "either"),
         ("gallery remove g Ada Di", "nobody is enrolled as 'Di'"),
         ("gallery rename g Ada Bo", "--merge"),

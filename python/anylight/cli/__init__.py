@@ -1,5 +1,6 @@
 """The command line. Command modules import the library inside their functions: help stays quick."""
 
+import io
 import os
 import sys
 import warnings
@@ -57,6 +58,8 @@ def main() -> None:
     """Run the command line; an error is one message and exit status 2."""
     # Pillow warns of sizes that are within our own limit, and of EXIF fields that we do not read.
     warnings.filterwarnings("ignore", module="PIL")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a name's letters.
     try:
         app(prog_name="anylight")
     except AnylightError as error:

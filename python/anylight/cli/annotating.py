@@ -13,23 +13,21 @@ if TYPE_CHECKING:
 
 def destinations(target: Path, images: Sequence[Path]) -> dict[Path, Path]:
     """Return where each image's picture goes, after checking that none would replace an input."""
-    from anylight.images.formats import WRITTEN_SUFFIXES
     from anylight.images.writing import check_destination
 
-    if target.suffix.lower() in WRITTEN_SUFFIXES and not target.is_dir():
+    if target.is_file() or (target.suffix[1:].isalpha() and not target.is_dir()):
+        check_destination(target)
         if len(images) > 1:
             raise InputError(f"{target}: is one picture, for {len(images)} images. Give a folder.")
         folder, pictures = target.parent, {images[0]: target}
     else:
         # Numbered, since images from several folders may share a stem.
         digits = len(str(len(images)))
-        folder, pictures = (
-            target,
-            {
-                image: target / f"{number:0{digits}}-{image.stem[:60]}.jpg"
-                for number, image in enumerate(images, 1)
-            },
-        )
+        folder = target
+        pictures = {
+            image: target / f"{number:0{digits}}-{image.stem[:60]}.jpg"
+            for number, image in enumerate(images, 1)
+        }
     inputs = {image.stat().st_ino: image for image in images if image.exists()}
     for picture in filter(Path.exists, pictures.values()):
         same = inputs.get(picture.stat().st_ino)

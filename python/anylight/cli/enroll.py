@@ -62,11 +62,10 @@ def enroll(
         if place := shared.place_of_face(eyes, box):
             samples = [replace(sample, **place) for sample in samples]
         if cropped is None and opened.pipeline.cropped and not place:
-            say("Taking the images as face crops, like the first ones. For photos: --no-cropped.")
+            say(shared.TAKEN_AS_CROPS)
         if dry_run:
             print_rows(("path", "name"), [(str(s.image), s.name) for s in samples], format)
-            absent = (s.image for s in samples if not Path(str(s.image)).exists())
-            refused += [for_terminal(f"{path}: no such file.") for path in absent]
+            refused += [_absent(s.image) for s in samples if not Path(str(s.image)).exists()]
         else:
             try:
                 enrolled = opened.enroll_many(track(samples, "Enrolling"), cropped=cropped)
@@ -85,24 +84,24 @@ def enroll(
 def _samples(
     paths: list[Path], name: str | None, rule: Rule | None
 ) -> tuple[list["Sample"], list[str]]:
-    """Return the named images, and a sentence on each that has no name. Say which rule was used."""
+    """Return the named images, and a sentence on each that is refused. Say which rule was used."""
     from anylight.datasets import Sample
     from anylight.datasets.lists import read_list
     from anylight.gallery.roster import checked_name
     from anylight.images import find_images
 
     lists = list(filter(shared.is_list, paths))
-    others = [path for path in paths if not shared.is_list(path)]
+    others = [path for path in paths if not shared.is_list(path) and path.exists()]
+    refused = [_absent(path) for path in paths if not (shared.is_list(path) or path.exists())]
     if name is not None and (rule or lists):
         raise InputError("--name names every image, so it cannot go with --names or a CSV file.")
     groups = {str(path): read_list(path) for path in lists}
-    nameless = []
     if name is not None:
         groups["--name"] = [Sample(file, checked_name(name)) for file in find_images(others)]
     else:
         for image in name_images(others, rule):
             if image.name is None:
-                nameless.append(for_terminal(f"{image.path}: is in no person's sub-folder."))
+                refused.append(for_terminal(f"{image.path}: is in no person's sub-folder."))
             else:
                 groups.setdefault(_RULES[image.rule], []).append(Sample(image.path, image.name))
     if not any(groups.values()):
@@ -110,4 +109,8 @@ def _samples(
     for source, group in groups.items():
         people = counted(len({sample.name for sample in group}), "person", "people")
         say(f"Names from {source}: {counted(len(group), 'image', 'images')} of {people}.")
-    return [sample for group in groups.values() for sample in group], nameless
+    return [sample for group in groups.values() for sample in group], refused
+
+
+def _absent(path: object) -> str:
+    return for_terminal(f"{path}: no such file or folder. Check the path.")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from anylight.gallery import Gallery
 
 GalleryFile = Annotated[Path, typer.Argument(help="The gallery file.")]
-Paths = Annotated[list[Path], typer.Argument(help="Images, folders or path,name CSV files.")]
+Paths = Annotated[list[Path], typer.Argument(help="Images, folders or CSV lists.")]
 Cropped = Annotated[
     bool | None,
     typer.Option(
@@ -29,6 +29,10 @@ Box = Annotated[
     str | None,
     typer.Option("--box", metavar="X,Y,W,H", help="The face in pixels, in place of detection."),
 ]
+
+TAKEN_AS_CROPS = (
+    "The images are taken as face crops, like the first ones enrolled. For photos: --no-cropped."
+)
 
 
 def open_gallery(

@@ -83,6 +83,9 @@ def identify(
             answers = _each_face(opened, probes, query, pictures, format is Format.TABLE)
         statuses: Counter[str] = Counter()
         _print(_reporting(answers, statuses), format, top, opened)
+        by_default = cropped is None and eyes is None and box is None and opened.pipeline.cropped
+        if by_default and statuses["unknown"] and not statuses["match"]:
+            say(shared.TAKEN_AS_CROPS)
     if statuses["error"]:
         raise typer.Exit(2)
     if require_match and set(statuses) != {"match"}:
@@ -97,9 +100,8 @@ def _probes(paths: list[Path], place: dict[str, Any]) -> list[Probe]:
         if shared.is_list(path):
             from anylight.datasets.lists import read_list
 
-            probes += [
-                (Path(str(row.image)), {"eyes": row.eyes} | place) for row in read_list(path)
-            ]
+            rows = read_list(path, named=False)
+            probes += [(Path(str(row.image)), {"eyes": row.eyes} | place) for row in rows]
         else:
             probes += [(file, place) for file in find_images([path])]
     if not probes:

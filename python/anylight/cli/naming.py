@@ -84,7 +84,7 @@ def _check_folders(root: Path, places: dict[Path, tuple[str, ...]]) -> None:
 def _check_stems(files: Sequence[Path]) -> None:
     first: dict[str, Path] = {}
     series: dict[str, list[Path]] = defaultdict(list)
-    for file in filter(Path.exists, files):
+    for file in files:
         stem = _stem(file)
         if _NOT_A_NAME.fullmatch(stem):
             raise InputError(f"{file}: {stem!r} does not look like a person's name. {_CHOICES}")

@@ -32,16 +32,19 @@ _IMAGE_SUFFIX = re.compile(r"\.(jpe?g|png|p[gpn]m|bmp|gif|tiff?|webp|hei[cf])$",
 
 
 def read_list(
-    path: str | os.PathLike[str], *, root: str | os.PathLike[str] | None = None
+    path: str | os.PathLike[str], *, root: str | os.PathLike[str] | None = None, named: bool = True
 ) -> list[Sample]:
     """Read ``path,name`` rows, with optional ``role``, eye, ``subset`` and ``group`` columns.
 
-    Paths are relative to ``root``, or else to the list. The images are not opened.
+    Paths are relative to ``root``, or else to the list. The images are not opened. Unless
+    ``named`` is set, names may be empty or their column absent.
     """
+    columns = ("path", "name", "role", *EYE_COLUMNS, "subset", "group")
+    required = 2 if named else 1
     rows = read_table(
         path,
-        ("path", "name"),
-        ("role", *EYE_COLUMNS, "subset", "group"),
+        columns[:required],
+        columns[required:],
         aliases=_ALIASES,
         is_data=lambda cells: bool(_IMAGE_SUFFIX.search(cells[0])),
     )

@@ -110,15 +110,18 @@ def find_header(
     columns = [*required, *optional]
     known = {keyword(heading): column for heading, column in (aliases or {}).items()}
     known |= {keyword(column): column for column in columns}
+    headers = []
     for delimiter in DELIMITERS:
         for line, cells in islice(_lines(file, text, delimiter), _HEADER_ROWS):
-            found = _header(cells, known)
-            if set(required) <= set(found):
-                for column in columns:
-                    if found.count(column) > 1:
-                        raise Row(file, line, {}).error(f"two columns give the {column}. Keep one.")
-                return Header(delimiter, line, cells, found)
-    return None
+            if set(required) <= set(found := _header(cells, known)):
+                headers.append(Header(delimiter, line, cells, found))
+                break
+    # A line that names a single column names it under any separator.
+    header = max(headers, key=lambda header: len(header.cells), default=None)
+    for column in columns:
+        if header and header.columns.count(column) > 1:
+            raise Row(file, header.line, {}).error(f"two columns give the {column}. Keep one.")
+    return header
 
 
 def _read_text(file: Path) -> str:
