@@ -128,6 +128,20 @@ def test_a_model_holds_only_behind_the_normaliser_that_it_was_trained_with(data,
             check_normalizer(model, other)
 
 
+@pytest.mark.parametrize("normalizer", [lambda crop: crop[::2], lambda crop: 255 * crop])
+def test_training_refuses_a_normaliser_of_another_size_or_scale(data, normalizer):
+    with pytest.raises(InputError, match=r"must keep|0\.\.1"):
+        anylight.train(data, normalize=normalizer, light=None)
+
+
+def test_a_matcher_scores_a_list_of_templates_and_refuses_an_image(trained):
+    crop = render_face(7, shape=(128, 112))
+    probe, template = trained.prepare_probe(crop), trained.prepare_reference(crop)
+    assert trained.score(probe, [template]) == trained.score(probe, template[None])
+    with pytest.raises(InputError, match="prepare_reference"):
+        trained.score(probe, crop)
+
+
 def test_only_the_training_role_of_a_list_is_used(data):
     samples = [Sample(s.image, s.name, role="train" if s.name < "p4" else "probe") for s in data]
     matcher = anylight.train(Dataset("csv", samples, cropped=True), "eigenfaces", light=None)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -17,7 +18,7 @@ from anylight.matchers.examples import Examples
 from anylight.matchers.model import BuiltinMatcher
 from anylight.matchers.subspace import Eigenfaces, Fisherfaces
 from anylight.matchers.turbo_hmm.fitting import Log, Recipe, fit
-from anylight.normalize import resolve
+from anylight.normalize import in_color
 from anylight.pipeline import normalizer_name
 from anylight.progress import track
 from anylight.render import random_lamp, relight
@@ -84,7 +85,8 @@ def train(
     behind = normalizer_name(normalize)
     faces = TrainingSet.read(data, cropped=cropped, detector=detector, progress=progress, log=log)
     if normalize is not None:
-        examples = replace(faces.examples, normalizer=resolve(normalize))
+        # On a grey crop, in_color only adds the checks of what the normaliser returns.
+        examples = replace(faces.examples, normalizer=partial(in_color, normalizer=normalize))
         faces = TrainingSet(examples, faces.trained_on | {"normalizer": behind})
     faces = faces.with_light(light, detector=detector, seed=seed, progress=progress)
     return faces.fit(method, seed=seed, progress=progress, log=log, **options)
@@ -92,7 +94,7 @@ def train(
 
 def check_options(method: str, options: dict[str, Any]) -> None:
     """Refuse a wrong method or option, before any image is read."""
-    if method not in _OPTIONS:
+    if method not in tuple(_OPTIONS):
         raise InputError(
             f"method is {method!r}, and those that can be trained are: {', '.join(_OPTIONS)}."
         )

@@ -53,7 +53,8 @@ def test_outside_code_a_model_and_outside_scores_share_a_report_with_ours(evalua
 def test_csv_has_a_line_for_each_row(evaluate):
     _, out, err = evaluate(f"{OWN} --protocol open-set --gallery-size 1 --format csv")
     (row,) = csv.DictReader(io.StringIO(out))
-    assert (row["strangers"], row["dir"], row["rank1_low"]) == ("24", "1.0", "1.0")
+    assert (row["strangers"], row["dir"], row["rank1"]) == ("24", "1.0", "1.0")
+    assert float(row["rank1_low"]) == pytest.approx(8 / (8 + 1.96**2), abs=1e-4)
     assert "no calibration" in err
 
 

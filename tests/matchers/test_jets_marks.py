@@ -122,4 +122,4 @@ def test_the_command_replaces_no_other_kind_of_file(table):
     before = table.read_bytes()
     result = run(table, "--out", table, "--cropped")
     assert (result.returncode, table.read_bytes()) == (2, before)
-    assert "not a jets model" in result.stderr
+    assert "not a usable jets model" in result.stderr

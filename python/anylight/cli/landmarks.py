@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from anylight.cli import options
+from anylight.cli.labelled import check_destination
 from anylight.cli.output import say
-from anylight.errors import InputError
+from anylight.errors import ModelError
 
 
 def landmarks(
@@ -24,17 +25,14 @@ def landmarks(
 ) -> None:
     """Make a jets model that uses your own landmarks for the listed images."""
     from anylight.datasets.landmarks import read_landmarks
-    from anylight.errors import ModelError
     from anylight.matchers.jets import Jets
     from anylight.matchers.registry import load_model
 
-    if out.exists():
-        try:
-            replaceable = isinstance(load_model(out), Jets)
-        except ModelError:
-            replaceable = False
-        if not replaceable:
-            raise InputError(f"{out}: exists, and is not a jets model. Choose another --out.")
+    def load_jets(file: Path) -> None:
+        if not isinstance(load_model(file), Jets):
+            raise ModelError(f"{file}: holds another method's model.")
+
+    check_destination(out, load_jets, "jets model")
     points = read_landmarks(table, root=root)
     matcher = Jets.paper() if paper else Jets()
     matcher.with_landmarks(points, cropped=cropped, detector=detector).save(out)

@@ -108,7 +108,12 @@ class Subspace(BuiltinMatcher):
         return self.prepare_reference(crop)
 
     def score(self, probe: NDArray[np.int8], references: NDArray[np.int8], /) -> Floats:
-        one, many = probe.astype(np.float32), references.astype(np.float32)
+        one, many = np.asarray(probe, np.float32), np.asarray(references, np.float32)
+        if not one.shape == many.shape[1:] == (len(self.basis),):
+            raise InputError(
+                f"{self.method} scores the result of its prepare_probe against a stack of the "
+                "results of its prepare_reference."
+            )
         lengths = np.sqrt(np.einsum("ij,ij->i", many, many) * (one @ one))
         cosines: Floats = many @ one / np.maximum(lengths, 1)
         return cosines

@@ -74,6 +74,8 @@ class Recipe:
         checked_count("components", self.components, 1, MAX_COMPONENTS)
         checked_count("steps", self.steps, 1, 100)
         checked_count("pairs", self.pairs, 2 * MIN_PAIRS, MAX_PAIRS)
+        if not isinstance(self.joint, bool):
+            raise InputError(f"joint is {self.joint!r}, and must be True or False.")
         if self.estimate not in ESTIMATES:
             raise InputError(
                 f"estimate is {self.estimate!r}, and must be one of: {', '.join(ESTIMATES)}."

@@ -72,6 +72,7 @@ class TurboHMM(BuiltinMatcher):
 
     def score(self, probe: Codes, references: Codes, /) -> NDArray[np.floating[Any]]:
         """Return each pair's log likelihood, in nats for each feature."""
+        probe, references = np.asarray(probe), np.asarray(references)
         shapes = probe.shape, references.shape[1:]
         if shapes != (_PROBE_SHAPE, _TEMPLATE_SHAPE) or not probe.dtype == references.dtype == "i1":
             raise InputError(
