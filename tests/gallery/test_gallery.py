@@ -1,5 +1,6 @@
 import pickle
 import unicodedata
+from itertools import takewhile
 
 import numpy as np
 import pytest
@@ -74,14 +75,10 @@ def test_enroll_many_takes_a_mapping_or_a_data_set():
 
 
 def test_enroll_many_commits_as_it_reads(tmp_path):
-    gallery, seen = reopen(tmp_path / "g"), []
-
-    def items():
-        yield from ((str(index), variation(index)) for index in range(600))
-        seen.append(len(gallery))
-
-    assert len(gallery.enroll_many(items())) == len(gallery) == 600
-    assert seen[0] >= 256
+    gallery, plenty = reopen(tmp_path / "g"), 100_000
+    until_stored = takewhile(lambda _: not len(gallery), range(plenty))
+    enrolled = gallery.enroll_many((str(index), variation(index)) for index in until_stored)
+    assert len(enrolled) == len(gallery) < plenty
 
 
 def test_a_refused_first_enrolment_creates_no_file(tmp_path):

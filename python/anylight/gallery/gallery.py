@@ -24,8 +24,9 @@ from anylight.matchers.protocol import Matcher
 from anylight.pipeline import CalibrationLike, Normalizer, Pipeline
 from anylight.threads import map_in_threads
 
-# Faces in one transaction: more spreads the wait for the disk, fewer holds less in memory.
-_BATCH = 256
+# Faces in one transaction: more spreads the wait for the disk. With fewer, the threads prepare the
+# next ones during each write, and the last write, which nothing overlaps, is short.
+_BATCH = 128
 
 
 class Gallery(Roster):
