@@ -18,12 +18,12 @@ const Template* templates(const Array<std::int8_t>& rows) {
   return reinterpret_cast<const Template*>(rows.data());
 }
 
-Matcher make(bool logarithm, const Array<float>& weights, const Array<float>& face_weights) {
+Matcher make(bool logarithm, const Array<float>& score, const Array<float>& guard,
+             const Array<float>& face) {
   elastic::Model model{logarithm};
-  std::copy_n(weights.data(), model.weights.size(), model.weights.begin());
-  model.bias = weights.at(model.weights.size());
-  std::copy_n(face_weights.data(), model.face_weights.size(), model.face_weights.begin());
-  model.face_bias = face_weights.at(model.face_weights.size());
+  std::copy_n(score.data(), model.score.size(), model.score.begin());
+  std::copy_n(guard.data(), model.guard.size(), model.guard.begin());
+  std::copy_n(face.data(), model.face.size(), model.face.begin());
   return Matcher(model);
 }
 

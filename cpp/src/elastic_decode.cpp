@@ -74,6 +74,7 @@ void read_posterior(const DenseFace& probe, const Template& reference, const Wor
                     Index slot, Correspondence& found) {
   const Pack shifts_x = Pack::LinSpaced(-kReachX, kPack - 1 - kReachX);
   found.mirrored = slot % 2;
+  found.grain = std::min(probe.grain, reference.grain / kEdgeScale);
   for (Index site = 0; site < kSites.size(); ++site) {
     Pack mass = Pack::Zero(), cumulative = Pack::Zero(), emission = Pack::Zero();
     for (Index y = 0; y < kShifts.rows; ++y) {
@@ -98,6 +99,7 @@ void read_posterior(const DenseFace& probe, const Template& reference, const Wor
     const Index own = found.mirrored ? mirror_site(site) : site;
     found.reference_contrast[site] = reference.contrast[own] / kLogScale;
     found.reference_sharpness[site] = reference.sharpness[own] / kLogScale;
+    found.edge[site] = reference.edge[own] / kEdgeScale;
     found.reference_light[site] = reference.light[own] / kLogScale;
   }
 }

@@ -65,7 +65,8 @@ void place(ConstImage crop, float* scratch, float* field) {
 // Takes the square root of each magnitude, keeps its phase, and gives each band the same length.
 // A flat patch stays 0. Sharpness is the logarithm of the fine band over the coarse one.
 void equalise(float (&jets)[kJet][kField.cols], float* sharpness) {
-  constexpr float kFlat = 1e-8f;
+  // A textured band's magnitudes sum to about 1. One far fainter is not made as long.
+  constexpr float kFaint = 0.04f, kFlat = 1e-8f;
   for (Index x = 0; x < kField.cols; x += kPack) {
     Pack totals[kBands];
     for (Index band = 0; band < kBands; ++band) {
@@ -79,7 +80,7 @@ void equalise(float (&jets)[kJet][kField.cols], float* sharpness) {
         scales[a] = magnitude.rsqrt();
         total += magnitude;
       }
-      const Pack unit = (total * float{kBands}).rsqrt();
+      const Pack unit = ((total + kFaint) * float{kBands}).rsqrt();
       ANYLIGHT_UNROLL
       for (Index a = 0; a < kOrientations; ++a) {
         const Pack scale = scales[a] * unit;
@@ -96,17 +97,40 @@ std::int8_t quantise(float value) {
   return static_cast<std::int8_t>(std::lrint(std::clamp(value, -127.0f, 127.0f)));
 }
 
-bool looks_like_a_face(const DenseFace& face, const Model& model) {
-  float total = model.face_bias;
+using Powers = Eigen::Array<float, kOrientations, kBands>;
+
+// Each filter's squared magnitude at a site.
+Powers powers_at(const DenseFace& face, Index site) {
+  const auto [y, x] = window_of(site);
+  using Parts =
+      Eigen::Map<const Eigen::Array<float, kJet / 2, 1>, 0, Eigen::InnerStride<2 * kField.cols>>;
+  const float* const jet = &face.jets[y + kReachY][0][x + kReachX];
+  return (Parts(jet).square() + Parts(jet + kField.cols).square()).reshaped(kOrientations, kBands);
+}
+
+// 0 if all orientations have the same power, and 5 if one has it all.
+float unevenness(const Eigen::Array<float, kOrientations, 1>& powers) {
+  const float total = powers.sum() + 1e-3f;
+  return std::max(kOrientations * powers.square().sum() / (total * total) - 1, 0.0f);
+}
+
+// Squeezes 0 and above into 0..1.
+float squeezed(float value) { return value / (1 + value); }
+
+// Sets what the sites say together: whether they show an upright face, and their grain.
+void judge_whole(DenseFace& face, const Model& model) {
+  // Real faces are this uneven; stripes and motion blur are more so.
+  constexpr float kUsualUnevenness = 0.02f;
+  float likeness = model.face.back();
+  Powers total = Powers::Zero();
   for (Index site = 0; site < kSites.size(); ++site) {
-    const auto [y, x] = window_of(site);
-    const Eigen::Map<const Eigen::Array<float, kJet / 2, 1>, 0, Eigen::InnerStride<2 * kField.cols>>
-        real(&face.jets[y + kReachY][0][x + kReachX]), imaginary(real.data() + kField.cols);
-    total += ((real.square() + imaginary.square()) *
-              ConstFloats(&model.face_weights[site * kJet / 2], kJet / 2))
-                 .sum();
+    const Powers powers = powers_at(face, site);
+    likeness += (powers * Powers(&model.face[site * powers.size()])).sum();
+    total += powers;
   }
-  return total > 0;
+  face.is_face = likeness >= 0;
+  const float uneven = (unevenness(total.col(0)) + unevenness(total.col(1))) / kBands;
+  face.grain = squeezed(10 * std::max(uneven - kUsualUnevenness, 0.0f));
 }
 
 }  // namespace
@@ -137,7 +161,7 @@ Probe Matcher::prepare_probe(ConstImage crop) const {
                   {face->jets[0][0], face->jets[0][1], kJet * kField.cols, 2 * kField.cols});
   for (Index y = 0; y < kField.rows; ++y) equalise(face->jets[y], face->sharpness[y]);
   sketch_probe(*face);
-  face->is_face = looks_like_a_face(*face, model_);
+  judge_whole(*face, model_);
   return face;
 }
 
@@ -150,7 +174,10 @@ Template Matcher::prepare_reference(ConstImage crop) const {
     out.contrast[site] = quantise(face->contrast[y][x] * kLogScale);
     out.sharpness[site] = quantise(face->sharpness[y][x] * kLogScale);
     out.light[site] = quantise(face->light[y][x] * kLogScale);
+    const float edge = squeezed(3 * unevenness(powers_at(*face, site).rowwise().sum()));
+    out.edge[site] = quantise(edge * kEdgeScale);
   }
+  out.grain = quantise(face->grain * kEdgeScale);
   out.is_face = face->is_face;
   sketch_template(out);
   return out;

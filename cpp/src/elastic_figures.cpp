@@ -14,12 +14,18 @@ using Grid = Eigen::Array<float, kSites.rows, kSites.cols, Eigen::RowMajor>;
 constexpr float kBlurred = -0.3f;
 // The mean gap in light between a frontal lamp and one behind the head. No more is counted.
 constexpr float kWidestGap = 0.7f;
+// Logarithms of contrast: below the first lies no skin texture, and above the second lie the edges
+// of shadows.
+constexpr float kFlat = -4.0f, kHarsh = -2.1f;
 
 // Keeps small values, and squeezes large ones into -1..1.
 Sites squeezed(const Sites& values) { return values / (1 + values.abs()); }
 
 // How far each site stands out from its face.
 Sites relative(const Sites& values) { return squeezed(values - values.mean()); }
+
+// How far the values exceed a level, from 0 to 1.
+Sites above(const Sites& values, float level) { return squeezed((values - level).max(0.0f)); }
 
 Sites region(Index top, Index left, Index rows, Index cols) {
   Sites inside = Sites::Zero();
@@ -47,34 +53,42 @@ void site_figures(const Correspondence& found, SiteFigures& out) {
   const Sites light_a(found.probe_light.data()), light_b(found.reference_light.data());
   const Sites sharp_a(found.probe_sharpness.data()), sharp_b(found.reference_sharpness.data());
 
+  const Sites stronger = contrast_a.max(contrast_b), weaker = contrast_a.min(contrast_b);
+
   // Some sites that match well say more than many that match a little.
   const Sites strong = similarity * similarity.abs();
   out.col(0) = strong;
   out.col(1) = strong * kBrows;
   out.col(2) = similarity * kMouth;
 
-  // Strong edges, such as a shadow's or an eyelid's, match between strangers too.
-  out.col(3) = similarity * relative(contrast_a.max(contrast_b));
-  out.col(4) = similarity * relative(contrast_a.min(contrast_b));
+  // Edges, such as a shadow's or an eyelid's, match between strangers too.
+  out.col(3) = similarity * relative(stronger);
+  out.col(4) = similarity * relative(weaker);
   out.col(5) = similarity * relative(contrast_a + contrast_b);
+  out.col(6) = strong * Sites(found.edge.data());
+  out.col(7) = strong * above(weaker, kHarsh);
+  out.col(8) = strong * squeezed(2 * (stronger - weaker));
 
   // Light that the images share raises strangers' similarity, and light that differs lowers it.
   const Sites gap = squeezed(2 * (light_a - light_b)).abs();
   const float mean_gap = std::min(gap.mean(), kWidestGap);
-  out.col(6) = gap;
-  out.col(7) = similarity * gap;
-  out.col(8) = strong * gap;
-  out.col(9).setConstant(mean_gap * mean_gap);
-  out.col(10) = relative(light_a) * relative(light_b);
+  out.col(9) = gap;
+  out.col(10) = similarity * gap;
+  out.col(11) = strong * gap;
+  out.col(12).setConstant(mean_gap * mean_gap);
+  out.col(13) = relative(light_a) * relative(light_b);
 
-  // Two blurred faces look alike; texture in the same places is evidence.
+  // So does a camera that they share: blur, stripes and flat patches. Texture in the same places
+  // is evidence.
   const float blur = std::max(kBlurred - std::max(sharp_a.mean(), sharp_b.mean()), 0.0f);
-  out.col(11).setConstant(blur / (1 + blur));
-  out.col(12) = relative(sharp_a) * relative(sharp_b);
+  out.col(14).setConstant(blur / (1 + blur));
+  out.col(15).setConstant(found.grain);
+  out.col(16) = strong * above(-stronger, -kFlat);
+  out.col(17) = relative(sharp_a) * relative(sharp_b);
 
   // A turned head moves sites sideways, but little else moves them up and down.
-  out.col(13) = roughness(found.shift_y);
-  out.col(14).setConstant(found.mirrored);
+  out.col(18) = roughness(found.shift_y);
+  out.col(19).setConstant(found.mirrored);
 }
 
 }  // namespace anylight::elastic

@@ -28,6 +28,7 @@ struct alignas(64) DenseFace {
   float light[kField.rows][kField.cols];
   float sharpness[kField.rows][kField.cols];
   std::uint64_t words[kBands][kWordRows][kField.cols];  // the sketch word that starts at each pixel
+  float grain;
   bool is_face;
 };
 

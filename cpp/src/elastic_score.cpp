@@ -1,6 +1,5 @@
 // From decoded pairs to scores.
 #include <algorithm>
-#include <limits>
 
 #include "elastic_parts.hpp"
 
@@ -9,6 +8,9 @@ namespace {
 
 using Figures = Eigen::Array<float, 1, kFigures>;
 
+// A score that the guard distrusts is squeezed into the one unit above this, if it was higher. It
+// keeps its rank among its like, above nearly all strangers and below the default threshold.
+constexpr float kDistrusted = -2.0f;
 // A pair in which either image is no upright face keeps its rank, far below any threshold.
 constexpr float kNoFaceScore = -100.0f, kNoFaceScale = 0.1f;
 
@@ -18,10 +20,14 @@ Figures figures_of(const Correspondence& found) {
   return sites.colwise().mean();
 }
 
-float weigh(const Correspondence& found, const Model& model) {
+float weigh(const Figures& figures, const Linear<kFigures>& model) {
   // A copy is aligned, so that the sum is taken in one order wherever the model lies.
-  const Figures weights(model.weights.data());
-  return model.bias + (figures_of(found) * weights).sum();
+  return model.back() + (figures * Figures(model.data())).sum();
+}
+
+float guarded(const Figures& figures, const Model& model) {
+  const float score = weigh(figures, model.score), lead = score - kDistrusted;
+  return lead > 0 && weigh(figures, model.guard) < 0 ? kDistrusted + lead / (1 + lead) : score;
 }
 
 std::vector<const Template*> addresses(const Template* references, Index count) {
@@ -35,7 +41,7 @@ std::vector<const Template*> addresses(const Template* references, Index count) 
 void Matcher::score(const DenseFace& probe, const std::vector<const Template*>& references,
                     float* scores) const {
   decode(probe, references, [&](Index i, const Correspondence& found) {
-    float score = weigh(found, model_);
+    float score = guarded(figures_of(found), model_);
     if (!probe.is_face || !references[i]->is_face) score = kNoFaceScore + kNoFaceScale * score;
     scores[i] = found.mirrored ? std::max(scores[i], score) : score;
   });
@@ -55,14 +61,18 @@ void Matcher::figures(const DenseFace& probe, const Template* references, Index 
 
 Explanation Matcher::explain(const DenseFace& probe, const Template& reference) const {
   Explanation best{};
+  float best_score = 0;
   decode(probe, {&reference}, [&](Index, const Correspondence& found) {
-    if (!found.mirrored || weigh(found, model_) > weigh(best.found, model_)) best.found = found;
+    const float score = guarded(figures_of(found), model_);
+    if (found.mirrored && score <= best_score) return;
+    best.found = found;
+    best_score = score;
   });
   SiteFigures sites;
   site_figures(best.found, sites);
+  const auto weighted = (sites.rowwise() * Figures::Map(model_.score.data())).rowwise().sum();
   Floats(best.evidence.data(), kSites.size()) =
-      (sites.rowwise() * Figures::Map(model_.weights.data())).rowwise().sum() /
-      float{kSites.size()};
+      (weighted + model_.score.back()) / static_cast<float>(kSites.size());
   return best;
 }
 

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import nuisances
 import numpy as np
 import pools
 import upright
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from pools import FRONTAL, GROUPS, Indices, Pool, draw, figures
 from scipy.optimize import minimize
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from anylight.calibrating import envelope, fit_tail
 from anylight.calibration import SHIPPED as CALIBRATIONS
@@ -27,12 +29,16 @@ FALSE_ACCEPT_COST = 20.0
 PENALTY = 1e-4
 # One threshold must serve every kind of pair, so the kinds whose strangers score highest are given
 # more of the cost and the fit is repeated. The measure is the mean of this share of top scores.
-BALANCING_ROUNDS, BALANCING_STEP, TAIL = 8, 0.6, 0.004
+BALANCING_ROUNDS, BALANCING_STEP, TAIL = 12, 0.5, 0.004
+# The cost of a stranger who passes the guard, where a true pair that it stops costs 1. The hazards
+# are harsher than most cameras; more would stop them all, and one true pair in six with them.
+HAZARD_COST, HAZARD_REJECTING = 1.0, 0.1
+DISTRUSTED = -2.0  # as in elastic_score.cpp
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Pairs of one kind, on which the false-accept rate must hold by itself."""
+    """Pairs of one kind."""
 
     rejecting: float  # the cost in the fit of rejecting its true pairs
     ranking: float  # and of a stranger who outscores the right person
@@ -74,10 +80,11 @@ class Material:
     """Everything that a fit reads, worked out once for all folds."""
 
     def __init__(self, yale: Pool, orl: Pool) -> None:
-        moved, lit = yale.changed(pools.misaligned, 0), orl.changed(pools.relit, 10)
-        poor = orl.changed(pools.degraded, 10)
+        moved, lit = yale.changed(nuisances.misaligned, 0), orl.changed(nuisances.relit, 10)
+        poor = orl.changed(nuisances.degraded, 10)
         one_lamp = yale.conditions[:, None] == yale.conditions
         any_two = np.ones((len(orl), len(orl)), bool)
+        # The false-accept rate must hold on each of these by itself.
         self.kinds = [
             Pairs.of(orl, orl, any_two, 50_000, rejecting=2, ranking=3),
             Pairs.of(lit, orl, any_two, 20_000, rejecting=0.15),
@@ -94,13 +101,24 @@ class Material:
             ),
             Pairs.of(yale, yale, np.triu(one_lamp), 45_000, rejecting=0),
         ]
+        drawn = pools.rendered()
+        alike = (drawn.conditions[:, None] == drawn.conditions) | (
+            drawn.people[:, None] == drawn.people
+        )
+        self.rendered = Pairs.of(drawn, drawn, alike, 9600, rejecting=0.05)
+        shared = [orl.shared(change, seed=0) for change in nuisances.SHARED]
+        self.hazards = [
+            Pairs.of(pool, pool, together, 9600, HAZARD_REJECTING) for pool, together in shared
+        ]
         self.upright = upright.Examples(orl)
         self.people = np.concatenate([np.unique(yale.people), np.unique(orl.people)])
 
     def fit(self, groups: Collection[int] = range(GROUPS)) -> tuple[Elastic, Calibration]:
         """Fit everything on the people of these groups."""
         kinds = [pairs.among(groups) for pairs in self.kinds]
-        matcher = Elastic(fit_weights(kinds), self.upright.fit(groups))
+        weights = fit_weights([*kinds, self.rendered])
+        guard = fit_guard(kinds, [pairs.among(groups) for pairs in self.hazards], weights)
+        matcher = Elastic(weights, guard, self.upright.fit(groups))
         one_way, symmetric = [], []
         for pairs in kinds:
             scores, people = weigh(pairs.figures[~pairs.same], matcher), pairs.people[~pairs.same]
@@ -113,7 +131,39 @@ class Material:
 
 def weigh(found: NDArray[np.float32], matcher: Elastic) -> NDArray[np.float32]:
     """Return the scores of ... x (as it is, mirrored) x figures."""
-    return (found @ matcher.weights[:-1]).max(axis=-1) + matcher.weights[-1]
+    scores = linear(found, matcher.weights)
+    lead = np.maximum(scores - DISTRUSTED, 0)
+    stopped = (lead > 0) & (linear(found, matcher.guard_weights) < 0)
+    return np.where(stopped, DISTRUSTED + lead / (1 + lead), scores).max(axis=-1)
+
+
+def linear(found: NDArray[np.float32], weights: NDArray) -> NDArray:
+    return found @ weights[:-1] + weights[-1]
+
+
+def fit_guard(usual: list[Pairs], hazards: list[Pairs], weights: NDArray) -> NDArray[np.float64]:
+    """Among pairs that score well, tell all true pairs from the strangers of the hazards."""
+    rows, labels, costs = [], [], []
+    for pairs in usual + hazards:
+        found = pairs.figures[:, 0]
+        scores = linear(found, weights)
+        better = scores == scores.max(axis=1, keepdims=True)
+        is_hazard = pairs in hazards
+        for same, cost in (
+            (True, pairs.rejecting if is_hazard else 1),
+            (False, HAZARD_COST * is_hazard),
+        ):
+            own = pairs.same == same
+            # A stranger must be stopped in both orientations.
+            chosen = found[own[:, None] & (scores > DISTRUSTED + 1) & (better | (not same))]
+            rows.append(chosen)
+            labels += [same] * len(chosen)
+            costs += [1e3 * cost / max(own.sum(), 1)] * len(chosen)
+    stacked = np.concatenate(rows)
+    mean, spread = stacked.mean(axis=0), stacked.std(axis=0)
+    model = LogisticRegression(C=3, solver="newton-cholesky")
+    model.fit((stacked - mean) / spread, labels, costs)
+    return np.append(model.coef_ / spread, model.intercept_ - model.coef_ @ (mean / spread))
 
 
 def fit_weights(kinds: list[Pairs]) -> NDArray[np.float64]:
@@ -144,7 +194,7 @@ def fit_weights(kinds: list[Pairs]) -> NDArray[np.float64]:
     rejecting = np.array([pairs.rejecting for pairs in kinds])
     accepting, weights = np.ones(len(kinds)), np.eye(rows.shape[2])[0]
     for _ in range(BALANCING_ROUNDS):
-        accepting = np.maximum(accepting / accepting.sum(), 0.01)
+        accepting = np.maximum(accepting / accepting.sum(), 0.003)
         costs = np.where(
             same, rejecting[kind], FALSE_ACCEPT_COST * rejecting.sum() * accepting[kind]
         )
@@ -152,7 +202,7 @@ def fit_weights(kinds: list[Pairs]) -> NDArray[np.float64]:
         scores = np.maximum(direct @ weights, mirrored @ weights)
         strangers = [np.sort(scores[(kind == index) & ~same]) for index in range(len(kinds))]
         tails = np.array([ranked[-int(TAIL * len(ranked)) :].mean() for ranked in strangers])
-        accepting *= np.exp(BALANCING_STEP * (tails - tails.max()))
+        accepting *= np.exp(BALANCING_STEP * np.clip(tails - tails @ accepting, -2, 2))
     slopes = axes @ weights[:-1]
     return np.append(slopes, weights[-1] - slopes @ mean)
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
+import nuisances
 import numpy as np
 import pools
 from fit import Material, weigh
@@ -107,7 +108,7 @@ class Table:
 
 def is_face(pool: Pool, matcher: Elastic) -> Mask:
     features = UNFITTED.face_features(pool.templates).reshape(len(pool), -1)
-    return features @ matcher.face_weights[:-1] + matcher.face_weights[-1] > 0
+    return features @ matcher.face_weights[:-1] + matcher.face_weights[-1] >= 0
 
 
 def share(flags: Mask) -> str:
@@ -177,7 +178,7 @@ def check_yale_b(judge: Judge, yale: Pool, data: datasets.Dataset) -> None:
     judge.verify("Yale B, frontal pairs", yale, yale, *np.nonzero(hard[:, None] & is_frontal))
     sample = np.hstack([draw(~one_lamp & ~same, 80_000, 1), draw(~one_lamp & same, 10_000, 1)])
     judge.verify("Yale B, any two lamps", yale, yale, *sample)
-    moved = yale.changed(pools.misaligned, 1)
+    moved = yale.changed(nuisances.misaligned, 1)
     judge.verify("Yale B, any two lamps, misaligned", moved, yale, *sample)
     harsh = np.triu(one_lamp & ~same) & np.isin(yale.subsets, ["4", "5"])
     judge.verify("Yale B, one harsh lamp", yale, yale, *np.nonzero(harsh))
@@ -188,7 +189,7 @@ def check_photos(name: str, judge: Judge, pool: Pool, reference: str) -> None:
     print(f"{name}: {table.errors()} errors in {len(table.probes)}")
     pairs = np.triu_indices(len(pool), 1)
     judge.verify(f"{name}, all pairs", pool, pool, *pairs)
-    poor = pool.changed(pools.degraded, 1)
+    poor = pool.changed(nuisances.degraded, 1)
     judge.verify(f"{name}, all pairs from a poor camera", poor, poor, *pairs)
 
 
@@ -210,4 +211,8 @@ if __name__ == "__main__":
     folds = Judge.by_folds(Material(yale_b, orl))
     check_yale_b(folds, yale_b, datasets.yaleb(root / "CroppedYale"))
     check_photos("ORL", folds, orl, "1")
+    for change in nuisances.SHARED:
+        seen, together = orl.shared(change, seed=1)
+        title = f"ORL, both {change.__name__} alike"
+        folds.verify(title, seen, seen, *np.nonzero(np.triu(together, 1)))
     check_yale_a(root / "yalefaces")

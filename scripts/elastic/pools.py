@@ -1,7 +1,5 @@
 """The faces that the default matcher is fitted and checked on, and the figures of their pairs."""
 
-import io
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,20 +7,22 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFilter
 
 from anylight import _native, datasets
-from anylight.datasets import Dataset, Jitter
+from anylight.datasets import Dataset
 from anylight.faces import Face, decode_crop, face_from_crop
 from anylight.matchers.elastic.matcher import FACE_FEATURES, Elastic
-from anylight.render import random_lamp, relight
+from anylight.render import random_lamp, render_face
 from anylight.threads import map_in_threads
 
 Indices = NDArray[np.intp]
+Change = Callable[[NDArray, np.random.Generator], NDArray]
 
 # Templates and figures do not depend on the weights.
-UNFITTED = Elastic(np.zeros(_native.elastic.FIGURES + 1), np.ones(FACE_FEATURES + 1))
+UNFITTED = Elastic(*np.zeros((2, _native.elastic.FIGURES + 1)), np.zeros(FACE_FEATURES + 1))
 GROUPS = 4
+PLACE_SIZE = 25  # faces that share one generated camera or lamp
+FIRST_RENDERED = 10_000  # apart from the people of the demo, the tests and the benchmarks
 FRONTAL = "A+000E+00"
 
 
@@ -59,16 +59,32 @@ class Pool:
         crops = (decode_crop(face.crop) for face in self.faces)
         return np.stack(list(map_in_threads(UNFITTED.prepare_reference, crops)))
 
-    def changed(
-        self, change: Callable[[NDArray, np.random.Generator], NDArray], seed: int
-    ) -> "Pool":
-        """Return the pool with each crop changed."""
+    def changed(self, change: Change, seed: int, places: Indices | None = None) -> "Pool":
+        """Return the pool with each crop changed; those of one of the ``places`` in one way."""
 
         def one(index: int) -> Face:
-            rng = np.random.default_rng([seed, index])
+            rng = np.random.default_rng([seed, index if places is None else places[index]])
             return face_from_crop(change(decode_crop(self.faces[index].crop), rng))
 
         return replace(self, faces=list(map_in_threads(one, range(len(self)))))
+
+    def shared(self, change: Change, seed: int) -> tuple["Pool", NDArray[np.bool_]]:
+        """Return the pool as a few cameras would see it, and which pairs share a camera."""
+        places = np.random.default_rng(seed).permutation(len(self)) // PLACE_SIZE
+        return self.changed(change, seed, places), places[:, None] == places
+
+
+def rendered(people: int = 200) -> Pool:
+    """Return two pictures of each of some rendered people, under a few lamps that many share."""
+    rng = np.random.default_rng(0)
+    lamps = [random_lamp(rng) for _ in range(2 * people // PLACE_SIZE)]
+    under, owners = rng.permutation(2 * people) // PLACE_SIZE, np.arange(2 * people) // 2
+    shots = enumerate(zip(owners.tolist(), under, strict=True))
+    faces = [
+        face_from_crop(render_face(FIRST_RENDERED + who, lamps[lamp], seed=i))
+        for i, (who, lamp) in shots
+    ]
+    return Pool(faces, owners, under.astype(str), under.astype(str))
 
 
 def load(data: Path) -> tuple[Pool, Pool]:
@@ -93,25 +109,3 @@ def draw(allowed: NDArray[np.bool_], count: int, seed: int = 0) -> tuple[Indices
     """Return up to ``count`` of the allowed (row, column) pairs."""
     chosen = np.random.default_rng(seed).permutation(np.flatnonzero(allowed))[:count]
     return np.divmod(chosen, allowed.shape[1])
-
-
-def misaligned(crop: NDArray, rng: np.random.Generator) -> NDArray:
-    """Move the crop as the protocol ``misaligned`` does."""
-    jitter = Jitter(rng.uniform(-5, 5), rng.uniform(0.95, 1.05), *rng.uniform(-6, 6, 2) / 168)
-    return datasets.crops.misalign(crop, jitter)
-
-
-def relit(crop: NDArray, rng: np.random.Generator) -> NDArray:
-    return relight(crop, random_lamp(rng, 0, 130, ambient=(0, 0.1)), seed=int(rng.integers(100)))
-
-
-def degraded(crop: NDArray, rng: np.random.Generator) -> NDArray:
-    """Pass the crop through a poor camera: overexposure, few pixels, soft focus and JPEG."""
-    width = round(math.exp(rng.uniform(math.log(26), math.log(80))))
-    exposed = np.minimum(crop * max(1, rng.uniform(0, 1.5)), 1)
-    picture = Image.fromarray(np.rint(exposed * 255).astype(np.uint8))
-    picture = picture.resize((width, width * 8 // 7), Image.Resampling.LANCZOS)
-    file = io.BytesIO()
-    picture = picture.filter(ImageFilter.GaussianBlur(rng.uniform(0, 0.8)))
-    picture.save(file, "JPEG", quality=int(rng.integers(40, 96)))
-    return np.asarray(Image.open(file))

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 
 import numpy as np
+from nuisances import degraded, misaligned, relit
 from numpy.typing import NDArray
-from pools import UNFITTED, Pool, degraded, misaligned, relit
+from pools import FIRST_RENDERED, UNFITTED, Pool
 from scipy.ndimage import gaussian_filter
 from sklearn.linear_model import LogisticRegression
 
@@ -26,7 +27,10 @@ class Examples:
         rng = np.random.default_rng(0)
         pools = [orl, orl.changed(degraded, 0), *(orl.changed(relit, seed) for seed in range(3))]
         faces = [decode_crop(face.crop) for pool in pools for face in pool.faces]
-        faces += [render_face(person, random_lamp(rng), seed=person) for person in range(RENDERED)]
+        faces += [
+            render_face(FIRST_RENDERED + person, random_lamp(rng), seed=person)
+            for person in range(RENDERED)
+        ]
         faces = [misaligned(face[:, :: rng.choice([-1, 1])], rng) for face in faces]
         groups = np.concatenate([*(pool.groups for pool in pools), np.full(RENDERED, NOBODY)])
         turned = [np.rot90(face, rng.choice([2, 2, 2, 1, 3])) for face in faces]

@@ -24,10 +24,10 @@ inline constexpr Index kOrientations = 6;
 inline constexpr Index kBands = 2;                         // fine, coarse
 inline constexpr Index kJet = kBands * kOrientations * 2;  // [band][orientation][real, imaginary]
 inline constexpr Index kSketchWords = 3 * kSites.cols;
-inline constexpr Index kFigures = 15;  // elastic_figures.cpp defines them
+inline constexpr Index kFigures = 20;  // elastic_figures.cpp defines them
 
 // A template's integers are the features times these.
-inline constexpr float kJetScale = 180.0f, kLogScale = 16.0f;
+inline constexpr float kJetScale = 180.0f, kLogScale = 16.0f, kEdgeScale = 127.0f;
 
 // A reference. Any bytes are safe to match against.
 struct Template {
@@ -37,19 +37,25 @@ struct Template {
   std::int8_t contrast[kSites.size()];   // logarithm of the local contrast
   std::int8_t light[kSites.size()];      // logarithm of the local brightness
   std::int8_t sharpness[kSites.size()];  // logarithm of the fine band over the coarse one
+  std::int8_t edge[kSites.size()];       // how far one orientation dominates the jet
+  std::int8_t grain;                     // and the whole face
   std::int8_t is_face;                   // 1 if the crop looks like an upright face
-  std::int8_t unused[3];                 // 0; keeps a stack of templates on cache lines
+  std::int8_t unused[14];                // 0; keeps a stack of templates on cache lines
 };
+
+// A weighted sum: one weight for each input, and then a bias.
+template <Index kInputs>
+using Linear = std::array<float, kInputs + 1>;
 
 struct Model {
   bool logarithm = true;  // false behind a normaliser
-  // score = bias + weights . figures
-  std::array<float, kFigures> weights{};
-  float bias = 0;
-  // A crop looks like an upright face if face_bias + face_weights . (each filter's squared
-  // magnitude in the template's jets, [site][band][orientation]) is positive.
-  std::array<float, kSites.size() * kJet / 2> face_weights{};
-  float face_bias = 1;
+  Linear<kFigures> score{};
+  // Negative if the likeness comes from something that the images share, such as a shadow's
+  // pattern. The score is then held below the usual thresholds.
+  Linear<kFigures> guard{};
+  // Of each filter's squared magnitude, [site][band][orientation]. Negative if the crop is not an
+  // upright face, whose scores are then far below every threshold.
+  Linear<kSites.size() * kJet / 2> face{};
 };
 
 // What the decoder found at each site of the reference.
@@ -60,12 +66,14 @@ struct Correspondence {
   SiteMap probe_contrast, reference_contrast;
   SiteMap probe_light, reference_light;
   SiteMap probe_sharpness, reference_sharpness;
+  SiteMap edge;   // the reference's
+  float grain;    // the lesser of the two faces'
   bool mirrored;  // whether this is of the reference's mirror image
 };
 
 struct Explanation {
   Correspondence found;
-  SiteMap evidence;  // sums to the score of two faces, less the bias
+  SiteMap evidence;  // sums to the score, unless the guard or the face test lowers that
 };
 
 struct Hit {

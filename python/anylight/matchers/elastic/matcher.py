@@ -17,6 +17,11 @@ SHIPPED = Path(__file__).with_name("default.npz")
 
 _core = _native.elastic
 FACE_FEATURES = _core.SITES[0] * _core.SITES[1] * _core.FILTERS
+_SIZES = {
+    "weights": _core.FIGURES + 1,
+    "guard_weights": _core.FIGURES + 1,
+    "face_weights": FACE_FEATURES + 1,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +34,8 @@ class Elastic(BuiltinMatcher):
     ----------
     weights
         One for each of the pair's `figures`, and then a bias.
+    guard_weights
+        The same. A negative sum holds the score below the usual thresholds.
     face_weights
         One for each of a template's `face_features`, and then a bias: the test for an upright face.
     logarithm
@@ -36,22 +43,23 @@ class Elastic(BuiltinMatcher):
     """
 
     weights: NDArray[np.float32] = field(repr=False)
+    guard_weights: NDArray[np.float32] = field(repr=False)
     face_weights: NDArray[np.float32] = field(repr=False)
     logarithm: bool = True
 
     def __post_init__(self) -> None:
-        for name, size in (("weights", _core.FIGURES + 1), ("face_weights", FACE_FEATURES + 1)):
+        for name, size in _SIZES.items():
             values = np.array(getattr(self, name), np.float32)
             if values.shape != (size,) or not (np.abs(values) < 1e6).all():
                 raise ModelError(f"{name} must be {size} numbers, each under a million in size.")
             object.__setattr__(self, name, values)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.weights, self.face_weights, self.logarithm)
+        return type(self), (self.weights, self.guard_weights, self.face_weights, self.logarithm)
 
     @cached_property
     def _kernel(self) -> "_native.elastic.Matcher":
-        return _core.Matcher(self.logarithm, self.weights, self.face_weights)
+        return _core.Matcher(self.logarithm, self.weights, self.guard_weights, self.face_weights)
 
     def prepare_reference(self, crop: NDArray[np.float32], /) -> NDArray[np.int8]:
         return self._kernel.prepare_reference(_checked_crop(crop))
@@ -101,7 +109,7 @@ class Elastic(BuiltinMatcher):
             "sites": (sites[..., ::-1] - offset + 0.5) * scale - 0.5,
             "displacement": (np.stack(shift, axis=-1) + offset) * scale,
             "illumination": probe_light - reference_light,
-            "evidence": evidence + self.weights[-1] / evidence.size,
+            "evidence": evidence,
             "mirrored": mirrored,
         }
 
@@ -109,7 +117,7 @@ class Elastic(BuiltinMatcher):
         return replace(self, logarithm=False)
 
     def to_model(self) -> Model:
-        arrays = {"weights": self.weights, "face_weights": self.face_weights}
+        arrays = {name: getattr(self, name) for name in _SIZES}
         return Model("elastic", {"logarithm": self.logarithm}, arrays)
 
     @classmethod
@@ -124,8 +132,13 @@ class Elastic(BuiltinMatcher):
 
 def _checked_crop(crop: NDArray[np.float32]) -> NDArray[np.float32]:
     is_grey = isinstance(crop, np.ndarray) and crop.ndim == 2 and crop.dtype.kind == "f"
-    # Wider than 0..1, for normalisers that overshoot; NaN fails both comparisons.
-    if not (is_grey and crop.size and crop.min() >= -1e3 and crop.max() <= 1e3):
+    low, high = (
+        _native.images.value_range(crop.astype(np.float32, copy=False))
+        if is_grey and crop.size
+        else (np.nan, np.nan)
+    )
+    # Wider than 0..1, for normalisers that overshoot; NaN fails the comparison.
+    if not -1e3 <= low <= high <= 1e3:
         raise InputError("a crop must be rows x columns of finite floats in 0..1, and not empty.")
     return crop
 
