@@ -71,6 +71,7 @@ void FieldSolver::solve_banded(Width width, const Pack* weight, const Pack* resi
   Pack* const inverse_pivot = inverse_pivots_.data() + width;
   Pack* const excess = excess_.data() + width;
   Pack* const solution = solution_.data() + width;
+  const Index* const site_of = site_of_.data();  // A member would be read again after each store.
   // A local array stays in registers.
   Pack registers[PaperWidth::value];
   Pack* const multiplier = std::is_same_v<Width, PaperWidth> ? registers : multipliers_.data();
@@ -80,8 +81,8 @@ void FieldSolver::solve_banded(Width width, const Pack* weight, const Pack* resi
   for (Index i = 0, place = 0; i < sites; ++i) {
     const bool ends_line = ++place == width;
     if (ends_line) place = 0;
-    Pack pivot = bounded(weight[site_of_[i]]);
-    Pack right_side = pivot * residual[site_of_[i]];
+    Pack pivot = bounded(weight[site_of[i]]);
+    Pack right_side = pivot * residual[site_of[i]];
     ANYLIGHT_UNROLL
     for (Index back = width; back >= 1; --back) {
       const Pack factor =
@@ -112,7 +113,7 @@ void FieldSolver::solve_banded(Width width, const Pack* weight, const Pack* resi
     for (Index ahead = width; ahead >= 1; --ahead) {
       sum += coupling[i * width + ahead - 1] * (ahead == 1 ? latest : solution[i + ahead]);
     }
-    field[site_of_[i]] = solution[i] = latest = sum * inverse_pivot[i];
+    field[site_of[i]] = solution[i] = latest = sum * inverse_pivot[i];
   }
 }
 

@@ -1,7 +1,7 @@
 #include "anylight/illumination.hpp"
 
 #include <algorithm>
-#include <optional>
+#include <memory>
 
 #include "field_solver.hpp"
 #include "flush_to_zero.hpp"
@@ -39,10 +39,15 @@ bool solve_illumination(GridShape grid, View<const float> residual, View<const f
     return false;
   }
   const FlushToZero flush;
-  thread_local std::optional<Workspace> kept;
-  if (!kept || !kept->serves(grid, options)) kept = Workspace{grid, options};
+  // On the heap: a thread-local object would be looked up again at each use.
+  thread_local std::unique_ptr<Workspace> kept;
+  if (!kept || !kept->serves(grid, options)) kept.reset(new Workspace{grid, options});
   Workspace& work = *kept;
   for (auto* packs : {&work.weight, &work.residual, &work.field}) packs->resize(sites);
+
+  Pack* const weights = work.weight.data();
+  Pack* const residuals = work.residual.data();
+  Pack* const solution = work.field.data();
 
   // The last pack overlaps the one before it; fewer dimensions than a pack are padded with ones.
   const Index count = std::min(dims, kPack);
@@ -56,15 +61,15 @@ bool solve_illumination(GridShape grid, View<const float> residual, View<const f
     const Index first = std::min(next, dims - count);
     const Pack step = load(s2 + first);
     for (Index i = 0; i < sites; ++i) {
-      work.weight[i] = step / load(variance.row(i) + first);
-      work.residual[i] = load(residual.row(i) + first);
+      weights[i] = step / load(variance.row(i) + first);
+      residuals[i] = load(residual.row(i) + first);
     }
-    work.solver.solve(work.weight.data(), work.residual.data(), work.field.data());
+    work.solver.solve(weights, residuals, solution);
     for (Index i = 0; i < sites; ++i) {
       if (count == kPack) {
-        pack(field.row(i) + first) = work.field[i];
+        pack(field.row(i) + first) = solution[i];
       } else {
-        std::copy_n(work.field[i].data(), count, field.row(i));
+        std::copy_n(solution[i].data(), count, field.row(i));
       }
     }
   }

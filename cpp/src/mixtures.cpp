@@ -148,9 +148,10 @@ EIGEN_ALWAYS_INLINE void SiteEmissions::add_changes(Index component, Pack* densi
       sums[i] += errors[i % kShiftsPerAxis * dims + d] * slopes[i / kShiftsPerAxis * dims + d];
     }
   }
+  densities += component * kShifts;
   ANYLIGHT_UNROLL_FULLY
   for (Index i = 0; i < kSums; ++i) {
-    densities[(component + i / kShiftsPerAxis) * kShifts + i % kShiftsPerAxis] += sums[i];
+    densities[i / kShiftsPerAxis * kShifts + i % kShiftsPerAxis] += sums[i];
   }
 }
 
