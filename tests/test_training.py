@@ -9,7 +9,6 @@ from anylight.datasets import Dataset, Sample
 from anylight.errors import InputError, MissingExtraError, ModelError
 from anylight.faces import face_from_crop
 from anylight.images import save_image
-from anylight.matchers.provenance import check_normalizer
 from anylight.pipeline import Pipeline
 from anylight.render import Lamp, render_face
 
@@ -121,11 +120,11 @@ def test_training_takes_a_folder_and_a_normaliser(data, tmp_path):
 def test_a_model_holds_only_behind_the_normaliser_that_it_was_trained_with(data, method, tmp_path):
     matcher = anylight.train(data, method, normalize="log-dct", light=None, **QUICK[method])
     matcher.save(tmp_path / "model.npz")
-    model = anylight.load_model(tmp_path / "model.npz").to_model()
-    check_normalizer(model, "log_dct")
+    model = anylight.load_model(tmp_path / "model.npz")
+    assert Pipeline(model, "log_dct").label == f"{method} + log_dct"
     for other in (None, "gamma"):
         with pytest.raises(ModelError, match="trained behind the normaliser log_dct"):
-            check_normalizer(model, other)
+            Pipeline(model, other)
 
 
 @pytest.mark.parametrize("normalizer", [lambda crop: crop[::2], lambda crop: 255 * crop])

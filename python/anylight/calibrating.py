@@ -142,7 +142,8 @@ def _check_size(names: list[str], far: float) -> None:
     if len(counts) < MIN_PEOPLE:
         raise InputError(
             f"the data is too small to calibrate on: it has usable faces of {len(counts)} people, "
-            f"and at least {MIN_PEOPLE} are needed. If the images are face crops, say so (cropped)."
+            f"and at least {MIN_PEOPLE} are needed. If the images are face crops, say so with "
+            "--cropped (cropped=True)."
         )
     if pairs * far < _EVENTS_NEEDED:
         raise InputError(

@@ -20,7 +20,7 @@ SHIPPED = Path(__file__).with_name("calibrations")
 
 def check_far(far: float) -> None:
     """Refuse a false-accept rate that is not a probability worth asking for."""
-    if not isinstance(far, Real) or not 0 < float(far) <= MAX_FAR:
+    if not isinstance(far, float | Real) or not 0 < float(far) <= MAX_FAR:
         raise InputError(
             f"far is {far!r}, and must be above 0 and at most {MAX_FAR} (0.001 is 1 in 1,000)."
         )

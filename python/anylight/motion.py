@@ -1,12 +1,12 @@
 """Motion between two images under changing light, which Perronnin and Dugelay end on."""
 
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from anylight.checks import checked_count
 from anylight.errors import InputError
 from anylight.gabor import GaborBank
 from anylight.images import GreyImage, ImageLike, as_grey, set_exposure
@@ -37,9 +37,7 @@ def estimate_motion(a: ImageLike, b: ImageLike, *, step: int = 6, reach: int = 7
 
     The images may show anything, in any light, and must be of one size.
     """
-    for name, value in (("step", step), ("reach", reach)):
-        if not isinstance(value, Integral) or not 1 <= value <= 64:
-            raise InputError(f"{name} is {value!r}, and must be a whole number from 1 to 64.")
+    step, reach = checked_count("step", step, 1, 64), checked_count("reach", reach, 1, 64)
     first, second = as_grey(a), as_grey(b)
     if first.shape != second.shape:
         raise InputError(f"the images are {first.shape} and {second.shape}, and must be one size.")

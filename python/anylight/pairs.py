@@ -71,7 +71,9 @@ def verify_faces(
     if pipeline.calibration is None:
         return Verification("uncalibrated", score, message=UNCALIBRATED.format(pipeline.label))
     threshold = pipeline.calibration.verify_threshold(far)
-    return Verification("match" if score >= threshold else "unknown", score, threshold)
+    if score >= threshold:
+        return Verification("match", score, threshold)
+    return Verification("unknown", score, threshold, pipeline.remark(score))
 
 
 def score_matrix(

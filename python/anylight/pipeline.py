@@ -16,6 +16,7 @@ from anylight.faces.framing import CROP_SHAPE
 from anylight.images import ImageLike
 from anylight.matchers.model import BuiltinMatcher
 from anylight.matchers.protocol import Matcher
+from anylight.matchers.provenance import check_normalizer
 from anylight.matchers.registry import DEFAULT_METHOD, resolve_matcher
 from anylight.threads import map_in_threads
 
@@ -57,14 +58,15 @@ class Pipeline:
             if isinstance(self.matcher, BuiltinMatcher):
                 self.matcher = self.matcher.behind_normalizer()
 
+        in_front = normalizer_name(normalize)
         if isinstance(self.matcher, BuiltinMatcher):
             model = self.matcher.to_model()
+            check_normalizer(model, in_front)
             name, identity = model.method, model.digest()
         else:
             name = identity = qualified_name(self.matcher)
-        in_front = normalizer_name(normalize) or ""
         self.label = f"{name} + {in_front}" if in_front else name
-        self.fingerprint = hashlib.sha256(f"{identity} {in_front}".encode()).hexdigest()
+        self.fingerprint = hashlib.sha256(f"{identity} {in_front or ''}".encode()).hexdigest()
         self.calibration = self._own_calibration(calibration)
 
     @property
@@ -129,13 +131,15 @@ class Pipeline:
         crop = decode_crop(face.crop)
         if self.normalizer is None:
             return crop
-        result = np.asarray(self.normalizer(crop))
-        if result.shape != crop.shape or result.dtype.kind != "f" or not np.isfinite(result).all():
+        from anylight.normalize import in_color
+
+        try:
+            return in_color(crop, self.normalizer)
+        except InputError as error:
             raise InputError(
-                f"{self.label}: a normaliser must return finite floats in 0..1, in the shape of "
-                f"its input {crop.shape}. It returned {result.dtype} in the shape {result.shape}."
-            )
-        return np.ascontiguousarray(result, np.float32)
+                f"{self.label}: a normaliser must return an image of its input's shape, in 0..1, "
+                f"but {error}"
+            ) from error
 
     def score(self, probe: Any, templates: NDArray[Any]) -> NDArray[np.float64]:
         """Return a probe's score on each template; never NaN."""
@@ -174,6 +178,10 @@ class Pipeline:
             matrix += matrix.T if probes is references else self.scores(references, probes).T
             matrix /= 2
         return matrix
+
+    def remark(self, score: float) -> str | None:
+        """Return what the matcher can tell from a low score about its cause."""
+        return self.matcher.remark(score) if isinstance(self.matcher, BuiltinMatcher) else None
 
     def _matcher_for(self, face: Face) -> Matcher:
         matcher = self.matcher

@@ -5,11 +5,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from numbers import Integral
 from typing import TypeVar
 
 from anylight import _native
-from anylight.errors import InputError
+from anylight.checks import checked_count
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -28,11 +27,7 @@ def get_num_threads() -> int:
 
 def set_num_threads(count: int) -> None:
     """Set the number of threads that kernels and batches use. Scores do not depend on it."""
-    if not isinstance(count, Integral) or not 1 <= count <= _native.MAX_THREADS:
-        raise InputError(
-            f"count is {count!r}, and must be a whole number from 1 to {_native.MAX_THREADS}."
-        )
-    _native.threads.set_num_threads(count)
+    _native.threads.set_num_threads(checked_count("count", count, 1, _native.MAX_THREADS))
 
 
 def map_in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anylight.calibration import DEFAULT_FAR, check_far
+from anylight.checks import checked_count
 from anylight.decision.results import NO_FACE, UNCALIBRATED, Candidate, Identification
-from anylight.errors import InputError
 from anylight.faces import Box, Face
 from anylight.matchers.model import BuiltinMatcher
 from anylight.pipeline import Pipeline
@@ -44,8 +43,10 @@ def identify(
     check_query(top, far)
     if face is None or not face.usable:
         return _refusal(face)
-    best = _search(pipeline, face, references, top, far, exhaustive)
-    return _decide(pipeline, best, references, top, far, face.box)
+    threshold = _threshold(pipeline, references, far)
+    enough = threshold if far <= _CERTAIN else _threshold(pipeline, references, _CERTAIN)
+    best = _search(pipeline, face, references, top, None if exhaustive else enough)
+    return _decide(pipeline, best, references, top, threshold, face.box)
 
 
 def identify_visit(
@@ -57,18 +58,23 @@ def identify_visit(
     far: float = DEFAULT_FAR,
     exhaustive: bool = False,
 ) -> Identification:
-    """Decide once over the frames of one person's visit, on each candidate's mean score.
+    """Decide once over the frames of one person's visit: most of them must match one person.
 
-    A mean gives a stranger no more tries than a single frame does, however many frames there are
-    and however alike. Frames without a usable face are left out.
+    A candidate's score is the one that more than half of the frames reach. That happens at most
+    twice as often as one frame reaches it, however many frames there are and however alike, so
+    the threshold is that of half the rate. Frames without a usable face are left out.
     """
     check_query(top, far)
     usable = [face for face in faces if face is not None and face.usable]
     if not usable:
         return _refusal(next((face for face in faces if face is not None), None))
 
+    needed = len(usable) // 2 + 1
+    threshold = _threshold(pipeline, references, far * needed / len(usable))
+    enough = max(threshold, _threshold(pipeline, references, _CERTAIN))
+
     def search(face: Face) -> dict[int, float]:
-        return _search(pipeline, face, references, top, far, exhaustive)
+        return _search(pipeline, face, references, top, None if exhaustive else enough)
 
     searches = list(map_in_threads(search, usable))
     contenders = {person for best in searches for person in list(best)[:top]}
@@ -81,16 +87,15 @@ def identify_visit(
             best |= _best_of_each(zip(rows.tolist(), scores.tolist(), strict=True), references)
         return [best[person] for person in contenders]
 
-    means = np.mean(list(map_in_threads(complete, range(len(usable)))), axis=0).tolist()
-    ranked = sorted(zip(contenders, means, strict=True), key=lambda pair: (-pair[1], pair[0]))
-    return _decide(pipeline, dict(ranked), references, top, far, usable[-1].box)
+    reached = np.sort(list(map_in_threads(complete, range(len(usable)))), axis=0)[-needed].tolist()
+    ranked = sorted(zip(contenders, reached, strict=True), key=lambda pair: (-pair[1], pair[0]))
+    return _decide(pipeline, dict(ranked), references, top, threshold, usable[-1].box)
 
 
 def check_query(top: int, far: float) -> None:
     """Refuse a ``top`` or ``far`` that no query could use."""
     check_far(far)
-    if not isinstance(top, Integral) or top < 1:
-        raise InputError(f"top is {top!r}, and must be a whole number from 1 up.")
+    checked_count("top", top, 1)
 
 
 def _refusal(face: Face | None) -> Identification:
@@ -100,11 +105,11 @@ def _refusal(face: Face | None) -> Identification:
 
 
 def _search(
-    pipeline: Pipeline, face: Face, references: References, top: int, far: float, exhaustive: bool
+    pipeline: Pipeline, face: Face, references: References, top: int, enough: float | None
 ) -> dict[int, float]:
+    """Return the people's scores, best first. With no score that is ``enough``, all are scored."""
     probe, hits = pipeline.probe(face), None
-    if isinstance(pipeline.matcher, BuiltinMatcher) and not exhaustive:
-        enough = _threshold(pipeline, references, min(far, _CERTAIN))
+    if isinstance(pipeline.matcher, BuiltinMatcher) and enough is not None:
         hits = pipeline.matcher.search(probe, references.templates, references.people, top, enough)
     if hits is None:
         hits = list(enumerate(pipeline.score(probe, references.templates).tolist()))
@@ -130,7 +135,7 @@ def _decide(
     best: dict[int, float],
     references: References,
     top: int,
-    far: float,
+    threshold: float,
     box: Box | None,
 ) -> Identification:
     ranked = list(best.items())[:top]
@@ -141,7 +146,7 @@ def _decide(
         return Identification(
             "uncalibrated", None, candidates, first.score, box=box, message=message
         )
-    threshold = _threshold(pipeline, references, far)
     if first.score >= threshold:
         return Identification("match", first.name, candidates, first.score, threshold, box)
-    return Identification("unknown", None, candidates, first.score, threshold, box)
+    remark = pipeline.remark(first.score)
+    return Identification("unknown", None, candidates, first.score, threshold, box, remark)

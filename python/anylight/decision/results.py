@@ -8,7 +8,9 @@ from anylight.faces import Box
 
 Status = Literal["match", "unknown", "no_face", "unusable", "uncalibrated", "error"]
 
-NO_FACE = "no face was found. If the image already is a face crop, say so (cropped)."
+NO_FACE = (
+    "no face was found. If the image already is a face crop, say so with --cropped (cropped=True)."
+)
 UNCALIBRATED = (
     "{} has no calibration, so it can rank faces but not decide. Fit one with anylight calibrate."
 )
@@ -36,7 +38,7 @@ class Identification:
     box: Box | None = None
     """The face in the image: x, y, width, height."""
     message: str | None = None
-    """Why nothing was decided."""
+    """Why nothing was decided, or why no match was possible."""
 
     def __bool__(self) -> bool:
         return self.status == "match"
@@ -51,7 +53,7 @@ class Verification:
     score: float = -inf
     threshold: float = inf
     message: str | None = None
-    """Why nothing was decided."""
+    """Why nothing was decided, or why no match was possible."""
 
     @property
     def same(self) -> bool:

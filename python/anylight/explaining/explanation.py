@@ -27,7 +27,7 @@ _PATCH = 16
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """What the matcher found on a grid of sites of ``a``. Places are (x, y) in the crops' pixels."""
+    """What the matcher found at the sites of ``a``. Places are (x, y) in the crops' pixels."""
 
     a: GreyImage = field(repr=False)
     """The first face's crop; its mirror image if ``mirrored``."""

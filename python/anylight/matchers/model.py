@@ -114,7 +114,7 @@ class BuiltinMatcher(ABC):
         """Return this matcher without its own logarithm or normaliser."""
 
     def for_crop(self, crop: NDArray[np.uint8], /) -> Self:
-        """Return the matcher that prepares this ``Face.crop``: itself, unless it has notes on it."""
+        """Return the matcher that prepares this ``Face.crop``: itself, unless it knows the crop."""
         return self
 
     def search(
@@ -136,6 +136,10 @@ class BuiltinMatcher(ABC):
         self, probe_crop: NDArray[np.float32], reference_crop: NDArray[np.float32], /
     ) -> dict[str, Any] | None:
         """Return the maps of an ``Explanation`` of the reference, or None if it has none."""
+        return None
+
+    def remark(self, score: float, /) -> str | None:
+        """Return the cause of a low score, if the score itself shows one."""
         return None
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -5,6 +5,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
+from anylight.checks import checked_count
 from anylight.errors import InputError
 from anylight.render.canvas import FACE, HEAD, Field, resampled
 from anylight.render.head import Head, head_of
@@ -109,8 +110,7 @@ def relight(crop: ArrayLike, lamp: Lamp, *, seed: int = 0, noise: float = DEFAUL
 
 def _check(*, noise: float, shape: tuple[int, ...], **numbers: int) -> None:
     for name, value in numbers.items():
-        if not isinstance(value, Integral) or value < 0:
-            raise InputError(f"{name} is {value!r}, and must be a whole number from 0.")
+        checked_count(name, value, 0)
     if not 0 <= noise <= 1:
         raise InputError(f"noise is {noise}, and must be from 0 to 1.")
     if len(shape) != 2 or not all(isinstance(n, Integral) and 0 < n <= MAX_SIDE for n in shape):

@@ -1,13 +1,14 @@
 """The posterior over shifts on a grid of sites (Perronnin and Dugelay, section 2.4)."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from math import ceil
 from typing import Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from anylight import _native
+from anylight.checks import checked_count, checked_number
 from anylight.errors import InputError
 
 MIN_FLOOR = 1e-9  # four messages this small still multiply to a normal float32
@@ -27,11 +28,8 @@ class Statistics:
 
 def gaussian_transitions(sigma: float, radius: int | None = None) -> NDArray[np.float32]:
     """Return taps for a Gaussian step of ``sigma`` shifts, cut at ``radius`` (default: 3 sigma)."""
-    if not 0 < sigma < MAX_TAPS // 6:
-        raise InputError(f"sigma is {sigma!r}, and must be above 0 and below {MAX_TAPS // 6}.")
-    reach = int(np.ceil(3 * sigma)) if radius is None else radius
-    if not isinstance(reach, Integral) or not 0 <= reach <= MAX_TAPS // 2:
-        raise InputError(f"radius is {radius!r}, and must be from 0 to {MAX_TAPS // 2}.")
+    sigma = checked_number("sigma", sigma, 0.01, MAX_TAPS // 6)
+    reach = checked_count("radius", ceil(3 * sigma) if radius is None else radius, 0, MAX_TAPS // 2)
     taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
     return np.asarray(taps / taps.sum(), np.float32)
 
@@ -101,12 +99,8 @@ def forward_backward(
     peaks = in_lanes.max(axis=(2, 3))
     if not np.isfinite(peaks).all():
         raise InputError("log_emissions must hold no NaN or +inf, and a finite value at each site.")
-    if not isinstance(rounds, Integral) or not 1 <= rounds <= MAX_ROUNDS:
-        raise InputError(
-            f"rounds is {rounds!r}, and must be a whole number from 1 to {MAX_ROUNDS}."
-        )
-    if not MIN_FLOOR <= floor <= 1:
-        raise InputError(f"floor is {floor!r}, and must be from {MIN_FLOOR} to 1.")
+    rounds = checked_count("rounds", rounds, 1, MAX_ROUNDS)
+    floor = checked_number("floor", floor, MIN_FLOOR, 1)
 
     taps = _edge_taps(transitions, given.shape[0], given.shape[1])
     posterior, likelihood, counts = _native.turbo.forward_backward(

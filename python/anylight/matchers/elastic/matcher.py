@@ -17,6 +17,7 @@ SHIPPED = Path(__file__).with_name("default.npz")
 
 _core = _native.elastic
 FACE_FEATURES = _core.SITES[0] * _core.SITES[1] * _core.FILTERS
+_NO_FACE_BELOW = -75  # the kernel moves such pairs to about -100
 _SIZES = {
     "weights": _core.FIGURES + 1,
     "guard_weights": _core.FIGURES + 1,
@@ -112,6 +113,14 @@ class Elastic(BuiltinMatcher):
             "evidence": evidence,
             "mirrored": mirrored,
         }
+
+    def remark(self, score: float, /) -> str | None:
+        if score > _NO_FACE_BELOW:
+            return None
+        return (
+            "an image does not look like an upright face in a crop's framing. If it is a whole "
+            "photo, do not say that it is cropped."
+        )
 
     def behind_normalizer(self) -> Self:
         return replace(self, logarithm=False)
