@@ -1,17 +1,17 @@
-"""Enrolling and identifying through a gallery file, beside OpenCV's LBPH."""
+"""Enrolling into a gallery file, and opening one, beside OpenCV's LBPH."""
 
 from collections.abc import Iterator
-from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 import numpy as np
 
+import lbph
 from anylight.gallery import Gallery
 from anylight.images import save_image
 from anylight.render import render_photo
-from crowd import crowd, probe
-from harness import Case, Skip, python
+from crowd import crowd
+from harness import Case, python
 
 BATCH = 256
 _FOLDER = TemporaryDirectory()
@@ -27,42 +27,15 @@ def _enrolled(faces: list[tuple[str, np.ndarray]]) -> Gallery:
     return gallery
 
 
-def _lbph(faces: list[tuple[str, np.ndarray]]):
-    import cv2
-
-    if not hasattr(cv2, "face"):
-        raise Skip("LBPH needs OpenCV's contrib modules")
-    recognizer = cv2.face.LBPHFaceRecognizer.create()
-    recognizer.train([crop for _, crop in faces], np.arange(len(faces)))
-    return recognizer
-
-
-@cache
-def _both(count: int):
-    faces = list(crowd(count))
-    return _enrolled(faces), _lbph(faces)
-
-
-def identify(count: int, exhaustive: bool = False):
-    (gallery, lbph), crop = _both(count), probe()
-    ours = partial(gallery.identify, crop, exhaustive=exhaustive)
-    return ours, {"OpenCV LBPH": lambda: lbph.predict(crop)}
-
-
-def identify_many():
-    (gallery, lbph), crops = _both(38), [probe(index % 38) for index in range(BATCH)]
-    peer = {"OpenCV LBPH": lambda: list(map(lbph.predict, crops))}
-    return lambda: gallery.identify_many(crops), peer
-
-
 def enroll_many():
     faces = list(crowd(BATCH))
-    peer = {"OpenCV LBPH": lambda: _lbph(faces).write(str(_new_file("lbph.yml")))}
+    crops = [crop for _, crop in faces]
+    peer = {"OpenCV LBPH": lambda: lbph.trained(crops).write(str(_new_file("lbph.yml")))}
     return lambda: _enrolled(faces).close(), peer
 
 
 def freshness():
-    return _both(38)[0].load, {}
+    return _enrolled(list(crowd(38))).load, {}
 
 
 def command():
@@ -74,11 +47,6 @@ def command():
 
 
 def cases() -> Iterator[Case]:
-    yield Case("identify among 38", partial(identify, 38), target=2)
-    yield Case("identify among 38, exhaustive", partial(identify, 38, True), target=0.5)
-    yield Case("identify among 1,000", partial(identify, 1000), target=5)
-    yield Case("identify among 10,000", partial(identify, 10_000), target=10, slow=True)
-    yield Case("identify_many among 38", identify_many, items=BATCH)
     yield Case("enroll_many into a file", enroll_many, items=BATCH)
     yield Case("check for other programs' changes", freshness)
     yield Case("anylight identify on a 640x480 photo", command, limit=0.7)

@@ -3,13 +3,13 @@
 import tempfile
 from collections.abc import Iterator
 from functools import cache, partial
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 import anylight
+import resnet
 from anylight import faces, images
 from anylight.render import render_face
 from harness import Case, installed, python, real_data
@@ -41,21 +41,10 @@ def naming(image, detector="yunet", **where):
 
 
 def dlib_naming(path):
-    import dlib
-
-    # The package's own code needs an old setuptools, so only its files are used.
-    package = find_spec("face_recognition_models")
-    if package is None:
-        raise ImportError("its models are in the package face_recognition_models")
-    models = Path(package.origin).parent / "models"
-    detect = dlib.get_frontal_face_detector()
-    points = dlib.shape_predictor(str(models / "shape_predictor_5_face_landmarks.dat"))
-    net = dlib.face_recognition_model_v1(str(models / "dlib_face_recognition_resnet_model_v1.dat"))
+    describe_pixels = resnet.describer()
 
     def describe(file):
-        rgb = np.array(Image.open(file).convert("RGB"))
-        # Upsampling once is face_recognition's default, and lets it find 40 px faces too.
-        return np.array(net.compute_face_descriptor(rgb, points(rgb, detect(rgb, 1)[0])))
+        return describe_pixels(np.array(Image.open(file).convert("RGB")))
 
     known = np.array([describe(file) for file in normal_photos()])
     return lambda: np.linalg.norm(known - describe(path), axis=1).argmin()

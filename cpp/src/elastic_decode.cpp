@@ -17,14 +17,13 @@ constexpr float kGain = 4.5f;
 // jumps anywhere with the second. Jumps follow a turned head's nose and an open mouth.
 constexpr float kStepProbability = 0.27f, kJumpProbability = 1e-3f;
 
-// References that share one reading of the probe. More saves reading; fewer stay in the cache.
+// References that share one reading of the probe. More saves reading; these fit AVX2's registers.
 constexpr Index kBatch = 5;
 
 constexpr TurboShape kShape{kSites, kShifts, 1};
 using ShiftRows = float[kShifts.rows][kPack];
 
 struct Workspace {
-  alignas(64) float window[kShifts.rows][kJet][kPack];
   alignas(64) ShiftRows log_emissions[2 * kBatch][kSites.size()];
   alignas(64) ShiftRows posterior[kSites.size()];
   SiteJets jets[2 * kBatch];  // each reference as it is, and mirrored
@@ -39,33 +38,36 @@ struct Workspace {
   }
 };
 
-template <Index kFirst, Index kCount>
-EIGEN_ALWAYS_INLINE void emit_rows(const Workspace& work, const float* jet, ShiftRows& out) {
-  Pack sums[kCount];
-  ANYLIGHT_UNROLL
-  for (Index y = 0; y < kCount; ++y) sums[y].setZero();
-  for (Index c = 0; c < kJet; ++c) {
-    ANYLIGHT_UNROLL
-    for (Index y = 0; y < kCount; ++y) sums[y] += jet[c] * pack(work.window[kFirst + y][c]);
+// Each piece of the probe is read once, into a register, for all the slots.
+template <Index kSlots>
+void emit(const DenseFace& probe, Index slots, Workspace& work) {
+  if constexpr (kSlots > 2) {
+    if (slots < kSlots) return emit<kSlots - 2>(probe, slots, work);
   }
-  ANYLIGHT_UNROLL
-  for (Index y = 0; y < kCount; ++y) pack(out[kFirst + y]) = sums[y];
-}
-
-void emit(const DenseFace& probe, Index count, Workspace& work) {
+  constexpr Index kWidth = Eigen::internal::packet_traits<float>::size;
+  using Register = Eigen::Array<float, kWidth, 1>;
   for (Index site = 0; site < kSites.size(); ++site) {
+    float jets[kSlots][kJet];
+    for (Index slot = 0; slot < kSlots; ++slot) {
+      for (Index c = 0; c < kJet; ++c)
+        jets[slot][c] = work.jets[slot][site][c] * (kGain / kJetScale);
+    }
     const auto [top, left] = window_of(site);
     for (Index y = 0; y < kShifts.rows; ++y) {
-      ANYLIGHT_UNROLL
-      for (Index c = 0; c < kJet; ++c)
-        pack(work.window[y][c]) = pack(&probe.jets[top + y][c][left]);
-    }
-    for (Index i = 0; i < count; ++i) {
-      float jet[kJet];
-      for (Index c = 0; c < kJet; ++c) jet[c] = work.jets[i][site][c] * (kGain / kJetScale);
-      // In two parts, whose sums fit AVX2's registers.
-      emit_rows<0, kReachY>(work, jet, work.log_emissions[i][site]);
-      emit_rows<kReachY, kReachY + 1>(work, jet, work.log_emissions[i][site]);
+      for (Index x = 0; x < kPack; x += kWidth) {
+        Register sums[kSlots];
+        ANYLIGHT_UNROLL_FULLY
+        for (Index slot = 0; slot < kSlots; ++slot) sums[slot].setZero();
+        for (Index c = 0; c < kJet; ++c) {
+          const Register shifted = Register::Map(&probe.jets[top + y][c][left + x]);
+          ANYLIGHT_UNROLL_FULLY
+          for (Index slot = 0; slot < kSlots; ++slot) sums[slot] += jets[slot][c] * shifted;
+        }
+        ANYLIGHT_UNROLL_FULLY
+        for (Index slot = 0; slot < kSlots; ++slot) {
+          Register::Map(&work.log_emissions[slot][site][y][x]) = sums[slot];
+        }
+      }
     }
   }
 }
@@ -118,7 +120,7 @@ void decode(const DenseFace& probe, const std::vector<const Template*>& referenc
       std::memcpy(work.jets[2 * i], references[first + i]->jets, sizeof(SiteJets));
       mirror_jets(work.jets[2 * i], work.jets[2 * i + 1]);
     }
-    emit(probe, 2 * size, work);
+    emit<2 * kBatch>(probe, 2 * size, work);
     for (Index slot = 0; slot < 2 * size; ++slot) {
       work.decoder.decode(work.log_emissions[slot][0][0], {work.taps[0], 1, kJumpProbability}, 1,
                           {work.posterior[0][0]});

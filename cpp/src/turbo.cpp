@@ -87,7 +87,10 @@ class Decoding {
     return kLanes == 1 ? Pack(Pack::Constant(values.sum())) : values;
   }
   static EIGEN_ALWAYS_INLINE Pack lane_max(const Pack& values) {
-    return kLanes == 1 ? Pack(Pack::Constant(values.maxCoeff())) : values;
+    if (kLanes > 1) return values;
+    // By halves, since Eigen's own reduction of a wide pack goes lane by lane.
+    const Eigen::Array<float, 8, 1> half = values.head<8>().cwiseMax(values.tail<8>());
+    return Pack::Constant(half.head<4>().cwiseMax(half.tail<4>()).maxCoeff());
   }
 
   // Gaussian emissions outrun float32, so each site's largest is scaled to 1.
@@ -95,8 +98,9 @@ class Decoding {
     constexpr float kInfinity = std::numeric_limits<float>::infinity();
     const Index pitch = shape_.pitch(), size = shape_.site_size();
     float* const ceiling = scratch_.betas.data();  // -inf in the padding
-    for (Index i = 0; i < size; ++i) {
-      ceiling[i] = i % pitch < shape_.shifts.cols * kLanes ? kInfinity : -kInfinity;
+    std::fill_n(ceiling, size, -kInfinity);
+    for (Index i = 0; i < size; i += pitch) {
+      std::fill_n(ceiling + i, shape_.shifts.cols * kLanes, kInfinity);
     }
     for (Index site = 0; site < shape_.size(); site += size) {
       const float* const in = log_emissions + site;

@@ -20,8 +20,11 @@ from pools import FRONTAL, GROUPS, UNFITTED, Indices, Pool, draw, figures
 from anylight import datasets
 from anylight.calibration import DEFAULT_FAR, Calibration
 from anylight.evaluation import protocols
+from anylight.images import load_image
 from anylight.matchers.elastic import Elastic
 from anylight.pipeline import Pipeline
+
+BLACK = 0.6 / 255
 
 Scores = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -85,9 +88,9 @@ class Table:
     def errors(self, among: Mask | slice = slice(None)) -> int:
         return int((self.owners[self.scores.argmax(axis=1)] != self.probes)[among].sum())
 
-    def outcomes(self, gallery: Indices) -> tuple[Mask, Mask]:
+    def outcomes(self, gallery: Indices, far: float = DEFAULT_FAR) -> tuple[Mask, Mask]:
         """Return which strangers are named, and which enrolled probes rightly, by these columns."""
-        limits = [fit.identify_threshold(DEFAULT_FAR, len(gallery)) for _, fit in self.judge.fits]
+        limits = [fit.identify_threshold(far, len(gallery)) for _, fit in self.judge.fits]
         scores = self.scores[:, gallery]
         named = (scores >= np.array(limits)[self.which[:, gallery]]).any(axis=1)
         right = named & (self.owners[gallery][scores.argmax(axis=1)] == self.probes)
@@ -101,9 +104,10 @@ class Table:
     def visits(self, galleries: list[Indices]) -> list[tuple[Mask, Mask]]:
         """Return the outcomes if all of each person's probes are one visit."""
         people, first = np.unique(self.probes, return_index=True)
-        means = np.array([self.scores[self.probes == person].mean(axis=0) for person in people])
-        table = Table(self.judge, means, self.which[first], people, self.owners)
-        return [table.outcomes(gallery) for gallery in galleries]
+        visits = (np.sort(self.scores[self.probes == person], axis=0) for person in people)
+        reached = np.array([frames[(len(frames) - 1) // 2] for frames in visits])
+        table = Table(self.judge, reached, self.which[first], people, self.owners)
+        return [table.outcomes(gallery, DEFAULT_FAR / 2) for gallery in galleries]
 
 
 def is_face(pool: Pool, matcher: Elastic) -> Mask:
@@ -164,11 +168,12 @@ def check_yale_b(judge: Judge, yale: Pool, data: datasets.Dataset) -> None:
     print(f"Yale B frontal: {table.errors(hard[~is_frontal])} errors and {refused} refused frames")
     [protocol] = protocols.misaligned(data, protocols.Settings()).comparisons
     jittered = Pool.of(replace(data, samples=protocol.probes))
-    errors = judge.table(
-        jittered, yale, np.arange(len(jittered)), np.flatnonzero(is_frontal)
-    ).errors()
-    refused = len(protocol.probes) - len(jittered)
-    print(f"Yale B misaligned: {errors} errors and {refused} refused frames")
+    moved_table = judge.table(jittered, yale, np.arange(len(jittered)), np.flatnonzero(is_frontal))
+    # Interpolation hides a black frame's few grey levels, so a moved one is not refused.
+    black = np.array([load_image(probe.image).mean() < BLACK for probe in protocol.probes])
+    print(
+        f"Yale B misaligned: {moved_table.errors(~black)} errors and {moved_table.errors(black)} on black frames"
+    )
     check_shared_lamps(judge, yale, table)
 
     one_lamp, same = (
