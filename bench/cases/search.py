@@ -25,7 +25,8 @@ def identify(count: int, *, strangers: bool = False, exhaustive: bool = False, b
     half = None if count == 38 and not strangers else 0
     gallery, peer = _both(count, half)
     samples = probes(half)
-    samples = samples[:: len(samples) // PROBES[count]][: PROBES[count]]
+    if not batch:
+        samples = samples[:: len(samples) // PROBES[count]][: PROBES[count]]
     crops = [eight_bits(load_image(sample.image)) for sample in samples]
     if strangers:
         gallery = Gallery(cropped=True)
@@ -47,6 +48,6 @@ def cases() -> Iterator[Case]:
         case = partial(Case, items=PROBES[count], slow=count > 1000)
         yield case(f"identify among {count:,}", partial(identify, count), target)
         yield case(f"a stranger among {count:,}", partial(identify, count, strangers=True))
-    case = partial(Case, items=PROBES[38])
-    yield case("identify among 38, exhaustive", partial(identify, 38, exhaustive=True), 0.5)
-    yield case("identify_many among 38", partial(identify, 38, batch=True))
+    whole = partial(identify, 38, exhaustive=True)
+    yield Case("identify among 38, exhaustive", whole, target=0.5, items=PROBES[38])
+    yield Case("identify_many among 38", partial(identify, 38, batch=True), items=2151, slow=True)

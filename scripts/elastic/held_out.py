@@ -171,9 +171,8 @@ def check_yale_b(judge: Judge, yale: Pool, data: datasets.Dataset) -> None:
     moved_table = judge.table(jittered, yale, np.arange(len(jittered)), np.flatnonzero(is_frontal))
     # Interpolation hides a black frame's few grey levels, so a moved one is not refused.
     black = np.array([load_image(probe.image).mean() < BLACK for probe in protocol.probes])
-    print(
-        f"Yale B misaligned: {moved_table.errors(~black)} errors and {moved_table.errors(black)} on black frames"
-    )
+    errors, on_black = moved_table.errors(~black), moved_table.errors(black)
+    print(f"Yale B misaligned: {errors} errors and {on_black} on black frames")
     check_shared_lamps(judge, yale, table)
 
     one_lamp, same = (
