@@ -32,6 +32,10 @@ else()
   set(flags_avx2 -march=x86-64-v3)
   set(flags_avx512 -march=x86-64-v4 -mprefer-vector-width=512)
   add_compile_options(-Wall -Wextra -fno-math-errno $<$<BOOL:${ANYLIGHT_WERROR}>:-Werror>)
+  # Where a pack is four registers, GCC's usual limits leave Eigen's expressions as calls.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT ANYLIGHT_SANITIZE)
+    set(flags_baseline --param=inline-unit-growth=400 --param=large-function-growth=1000)
+  endif()
   # GCC 12 reports the deliberately undefined vectors in its own AVX-512 header (GCC bug 105593).
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     list(APPEND flags_avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
