@@ -1,8 +1,8 @@
 """The peers' rank-1 errors on the protocols of docs/results.md: python bench/peer_errors.py
 
-LBPH gets Yale B's crops, and anylight's aligned crops of the photos. dlib aligns for itself. It is
-made for whole heads, so Yale B's tight crops are padded for it, and where its detector fails it is
-told where the face is.
+LBPH gets Yale B's crops, and anylight's aligned crops of the photos. dlib aligns the photos itself.
+It is made for whole heads, so Yale B's tight crops are padded for it, and it is told where their
+eyes and nose lie, which serves it better than its own detector does there.
 """
 
 from collections.abc import Sequence
@@ -23,6 +23,8 @@ from distractors import SHAPE, eight_bits
 from harness import installed, real_data
 
 PADDING = 60
+# In a Yale B crop: the outer and inner corners of each eye, and the base of the nose.
+DLIB_POINTS = np.array([(158, 49), (111, 51), (10, 49), (57, 51), (84, 116)])
 
 
 def image_of(sample: Sample) -> np.ndarray:
@@ -52,8 +54,8 @@ def by_dlib():
 
     def descriptor(sample: Sample, cropped: bool) -> np.ndarray:
         grey = np.pad(eight_bits(image_of(sample)), PADDING * cropped, "edge")
-        box = (PADDING - 20, PADDING - 10, PADDING + SHAPE[1] + 20, PADDING + SHAPE[0] + 10)
-        return describe(np.array(Image.fromarray(grey).convert("RGB")), box if cropped else None)
+        rgb = np.array(Image.fromarray(grey).convert("RGB"))
+        return describe(rgb, DLIB_POINTS + PADDING if cropped else None)
 
     def rank(known, asked, cropped) -> list[int]:
         table = np.array([descriptor(sample, cropped) for sample in known])
