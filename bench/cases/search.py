@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 import lbph
-from anylight import Gallery
+from anylight import Gallery, explain, score_matrix, verify
 from anylight.images import load_image
 from distractors import eight_bits, probes, references
 from harness import Case
@@ -43,6 +43,16 @@ def identify(count: int, *, strangers: bool = False, exhaustive: bool = False, b
     return ours, {"OpenCV LBPH": lambda: [peer.predict(crop) for crop in crops]}
 
 
+def pair(job):
+    a, b = (eight_bits(load_image(sample.image)) for sample in probes()[:2])
+    return partial(job, a, b, cropped=True), {"OpenCV LBPH": lambda: lbph.trained([a]).predict(b)}
+
+
+def matrix():
+    crops = [eight_bits(load_image(sample.image)) for sample in probes()[::20][:100]]
+    return partial(score_matrix, crops[:50], crops[50:], cropped=True), {}
+
+
 def cases() -> Iterator[Case]:
     for count, target in ((38, 2), (1000, 5), (10_000, 10)):
         case = partial(Case, items=PROBES[count], slow=count > 1000)
@@ -51,3 +61,6 @@ def cases() -> Iterator[Case]:
     whole = partial(identify, 38, exhaustive=True)
     yield Case("identify among 38, exhaustive", whole, target=0.5, items=PROBES[38])
     yield Case("identify_many among 38", partial(identify, 38, batch=True), items=2151, slow=True)
+    yield Case("verify two crops", partial(pair, verify))
+    yield Case("explain two crops", partial(pair, explain))
+    yield Case("score_matrix of 50 x 50, each pair", matrix, items=2500)

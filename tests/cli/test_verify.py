@@ -35,6 +35,12 @@ def test_the_exit_status_says_same_different_or_neither(run, words, status, mess
     assert message in result.err
 
 
+def test_a_fault_in_a_users_matcher_does_not_read_as_different(run):
+    result = run("verify ada.png door.png --cropped --normalize math:factorial")
+    assert result.status == 2
+    assert "TypeError" in result.err
+
+
 def test_verify_prints_json(run):
     answer = json.loads(run("verify ada.png door.png --cropped --format json").out)
     assert answer["same"] is True

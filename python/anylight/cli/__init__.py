@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import traceback
 import warnings
 
 import typer
@@ -68,4 +69,8 @@ def main() -> None:
     except OSError as error:
         cause = f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else error
         say(f"error: {cause}")
+        sys.exit(2)
+    except Exception:
+        # A fault of ours or of a user's matcher. Python's own status, 1, would read as "different".
+        say(traceback.format_exc())
         sys.exit(2)
