@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
@@ -34,9 +34,11 @@ def map_in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R
     """Yield ``function(item)`` in order, reading only a few items ahead.
 
     Kernels called by ``function`` stay on their own thread, so the cores are not oversubscribed.
+    A single item needs no new thread, and its kernels have them all.
     """
     count = get_num_threads()
-    if count == 1 or _native.threads.thread_is_worker():
+    is_single = isinstance(items, Sized) and len(items) <= 1
+    if count == 1 or is_single or _native.threads.thread_is_worker():
         yield from map(function, items)
         return
     size = 1
