@@ -8,7 +8,7 @@ from PIL import Image
 
 import anylight
 from anylight.datasets import Sample
-from distractors import FRONTAL
+from anylight.evaluation.splits import FRONTAL_LAMP
 from harness import real_data
 
 
@@ -19,7 +19,9 @@ def padded(sample: Sample) -> np.ndarray:
 def main() -> None:
     data = anylight.datasets.yaleb(real_data("CroppedYale"))
     gallery = anylight.Gallery(detector="yunet")
-    gallery.enroll_many((sample.name, padded(sample)) for sample in data.select(conditions=FRONTAL))
+    gallery.enroll_many(
+        (sample.name, padded(sample)) for sample in data.select(conditions=FRONTAL_LAMP)
+    )
     for subset in (3, 4, 5):
         probes = data.select(subsets=[subset])
         results = zip(gallery.identify_many(map(padded, probes)), probes, strict=True)

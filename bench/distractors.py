@@ -8,12 +8,12 @@ import numpy as np
 from anylight import datasets
 from anylight.datasets import Jitter, Sample
 from anylight.datasets.crops import misalign
+from anylight.evaluation.splits import FRONTAL_LAMP
 from anylight.faces import decode_crop, face_from_crop
 from anylight.images import load_image, resize
 from anylight.threads import map_in_threads
 from harness import real_data
 
-FRONTAL = "A+000E+00"
 SHAPE = (192, 168)
 
 
@@ -43,7 +43,7 @@ def references(count: int, half: int | None = None) -> Iterator[tuple[str, np.nd
     """Yield ``count`` names and crops: the frontal images of that half, and then distractors."""
     data = _yale_b()
     people = data.people if half is None else data.people[half::2]
-    for sample in data.select(people=people, conditions=FRONTAL):
+    for sample in data.select(people=people, conditions=FRONTAL_LAMP):
         yield sample.name, eight_bits(load_image(sample.image))
     if count == len(people):
         return

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -104,11 +105,15 @@ def score_matrix(
         batch = checked_batch(images, "verify")
         return list(map_in_threads(lambda image: pipeline.largest_face(image, bgr=bgr), batch))
 
+    score = partial(score_blocks, pipeline, cache=cache, scheduler=scheduler, progress=progress)
     rows = faces(probes)
-    columns = rows if references is probes else faces(references)
-    return score_blocks(
-        pipeline, rows, columns, symmetric=True, cache=cache, scheduler=scheduler, progress=progress
-    )
+    if references is not probes:
+        return score(rows, faces(references), symmetric=True)
+    # One matrix already holds both directions of every pair.
+    matrix = score(rows, rows)
+    matrix += matrix.T
+    matrix /= 2
+    return matrix
 
 
 def faces_of_pair(

@@ -175,7 +175,7 @@ class Pipeline:
         for row, values in zip(rows, scored, strict=True):
             matrix[row, at] = values
         if symmetric:
-            matrix += matrix.T if probes is references else self.scores(references, probes).T
+            matrix += self.scores(references, probes).T
             matrix /= 2
         return matrix
 

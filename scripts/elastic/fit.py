@@ -13,7 +13,7 @@ import numpy as np
 import pools
 import upright
 from numpy.typing import NDArray
-from pools import FRONTAL, GROUPS, Indices, Pool, draw, figures
+from pools import GROUPS, Indices, Pool, draw, figures
 from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
@@ -21,6 +21,7 @@ from sklearn.linear_model import LogisticRegression
 from anylight.calibrating import envelope, fit_tail
 from anylight.calibration import SHIPPED as CALIBRATIONS
 from anylight.calibration import Calibration
+from anylight.evaluation.splits import FRONTAL_LAMP
 from anylight.matchers.elastic.matcher import SHIPPED, Elastic
 from anylight.pipeline import Pipeline
 
@@ -94,7 +95,7 @@ class Material:
             Pairs.of(
                 moved,
                 yale,
-                ~one_lamp & (yale.conditions == FRONTAL),
+                ~one_lamp & (yale.conditions == FRONTAL_LAMP),
                 60_000,
                 rejecting=1.5,
                 ranking=10,

@@ -15,11 +15,12 @@ import numpy as np
 import pools
 from fit import Material, weigh
 from numpy.typing import NDArray
-from pools import FRONTAL, GROUPS, UNFITTED, Indices, Pool, draw, figures
+from pools import GROUPS, UNFITTED, Indices, Pool, draw, figures
 
 from anylight import datasets
 from anylight.calibration import DEFAULT_FAR, Calibration
 from anylight.evaluation import protocols
+from anylight.evaluation.splits import FRONTAL_LAMP
 from anylight.images import load_image
 from anylight.matchers.elastic import Elastic
 from anylight.pipeline import Pipeline
@@ -136,7 +137,7 @@ def check_galleries(name: str, judge: Judge, pool: Pool, is_reference: Mask) -> 
 
 def check_shared_lamps(judge: Judge, yale: Pool, frontal: Table) -> None:
     """Enrol some of 19 people under the strangers' own lamp, in place of or beside the frontal."""
-    others = np.flatnonzero(yale.conditions != FRONTAL)
+    others = np.flatnonzero(yale.conditions != FRONTAL_LAMP)
     outcomes: dict[str, list[tuple[Mask, Mask]]] = {}
     for lamp in np.unique(yale.conditions[np.isin(yale.subsets, ["4", "5"])]):
         lit = np.flatnonzero(yale.conditions == lamp)
@@ -162,7 +163,7 @@ def check_shared_lamps(judge: Judge, yale: Pool, frontal: Table) -> None:
 
 
 def check_yale_b(judge: Judge, yale: Pool, data: datasets.Dataset) -> None:
-    is_frontal, hard = yale.conditions == FRONTAL, yale.subsets != "1"
+    is_frontal, hard = yale.conditions == FRONTAL_LAMP, yale.subsets != "1"
     refused = len(data) - len(yale)
     table = check_galleries("Yale B", judge, yale, is_frontal)
     print(f"Yale B frontal: {table.errors(hard[~is_frontal])} errors and {refused} refused frames")

@@ -23,7 +23,6 @@ UNFITTED = Elastic(*np.zeros((2, _native.elastic.FIGURES + 1)), np.zeros(FACE_FE
 GROUPS = 4
 PLACE_SIZE = 25  # faces that share one generated camera or lamp
 FIRST_RENDERED = 10_000  # apart from the people of the demo, the tests and the benchmarks
-FRONTAL = "A+000E+00"
 
 
 @dataclass(frozen=True, eq=False)

@@ -107,7 +107,7 @@ def _refusal(face: Face | None) -> Identification:
 def _search(
     pipeline: Pipeline, face: Face, references: References, top: int, enough: float | None
 ) -> dict[int, float]:
-    """Return the people's scores, best first. With no score that is ``enough``, all are scored."""
+    """Return the people's scores, best first. If ``enough`` is None, every row is scored."""
     probe, hits = pipeline.probe(face), None
     if isinstance(pipeline.matcher, BuiltinMatcher) and enough is not None:
         hits = pipeline.matcher.search(probe, references.templates, references.people, top, enough)
