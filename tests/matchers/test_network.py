@@ -8,7 +8,7 @@ import anylight
 from anylight import _native
 from anylight.errors import InputError, ModelError
 from anylight.faces import face_from_crop
-from anylight.matchers.network import NetworkMatcher
+from anylight.matchers.network import NetworkMatcher, onnx
 from anylight.matchers.network.embedding import embed, gamma_for
 from staff import crop
 from tiny_network import STRIDE, tiny_network, weights
@@ -45,6 +45,19 @@ def test_a_network_gets_rgb_planes_in_its_own_range(tmp_path):
     ):
         wanted = convolved(expected)
         assert network.embed(LEVELS) == pytest.approx(wanted, abs=1e-3 * np.abs(wanted).max())
+
+
+def test_sface_gives_the_same_embeddings_on_both_engines_and_in_any_thread(sface_path, monkeypatch):
+    pytest.importorskip("ncnn")
+    network = anylight.Network(sface_path)
+    crops = [face_from_crop(crop(n)).color_crop / np.float32(255) for n in range(6)]
+    quick = np.array([network.embed(levels) for levels in crops])
+    with ThreadPoolExecutor(3) as pool:
+        assert np.array_equal(list(pool.map(network.embed, crops)), quick)
+    monkeypatch.setattr(onnx, "_has_ncnn", lambda: False)
+    exact = np.array([network.embed(levels) for levels in crops])
+    errors = np.linalg.norm(quick - exact, axis=1) / np.linalg.norm(exact, axis=1)
+    assert 0 < errors.max() < 0.03
 
 
 @pytest.mark.parametrize("method", [None, "network"])

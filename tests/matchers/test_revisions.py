@@ -15,6 +15,7 @@ from anylight.faces.alignment import ALIGNMENT_REVISION
 from anylight.faces.alignment.refining import refined
 from anylight.faces.placement import Placement
 from anylight.images import as_grey
+from anylight.matchers.network import onnx
 from anylight.matchers.registry import METHODS, load_model, matcher_class
 from anylight.matchers.turbo_hmm.features import GRID_SHAPE, Features
 from anylight.matchers.turbo_hmm.matcher import RELEASED_MODEL
@@ -65,9 +66,11 @@ def alignment():
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_scorer_gives_the_scores_of_its_revision(method, request):
+def test_a_scorer_gives_the_scores_of_its_revision(method, request, monkeypatch):
     if method in ("network", "hybrid"):
         request.getfixturevalue("sface_path")
+        # In 32 bits. test_network.py ties the 16-bit engine to this one.
+        monkeypatch.setattr(onnx, "_has_ncnn", lambda: False)
     expected = np.array(SCORES[method, matcher_class(method).revision])
     # Instruction sets round differently, and so may move an 8-bit template by a step.
     tolerance = TURBO_HMM_ROUNDING if method == "turbo-hmm" else 0.003 * np.ptp(expected)

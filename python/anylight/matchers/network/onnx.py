@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Callable, Mapping
-from functools import lru_cache
-from typing import Any, Self, TypeAlias
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from typing import Any, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,9 @@ from anylight._support.files import open_input
 from anylight._support.opencv import opencv
 from anylight.errors import InputError, ModelError
 from anylight.faces.framing import COLOR_SHAPE
+from anylight.matchers.network.sface import SFaceEngine
+
+T = TypeVar("T")
 
 MAX_NETWORK_BYTES = 900_000_000
 """A gallery carries its network in one SQLite value, which holds at most a billion bytes."""
@@ -110,21 +115,10 @@ class Network:
         """Return the embedding of a colour crop whose levels are in 0..1."""
         black, white = self.input_range
         planes = levels.transpose(2, 0, 1)[None] * np.float32(white - black) + np.float32(black)
-        cv2, pool = opencv(), self._engines
-        try:
-            with pool.borrowed() as engine:
-                if len(engine.getUnconnectedOutLayersNames()) > 1:
-                    raise ModelError(
-                        f"{self._source}: has several outputs, and a face network has one: the "
-                        "embedding. Give a face recognition network."
-                    )
-                engine.setInput(np.ascontiguousarray(planes))
-                embedding = np.array(engine.forward(), np.float32).ravel()
-        except cv2.error as error:
-            raise ModelError(
-                f"{self._source}: OpenCV {cv2.__version__} cannot run it on one RGB face of "
-                f"112 x 112 ({' '.join(str(error.err).split())[:200]}). Give an ONNX face network."
-            ) from error
+        if self.is_sface and _has_ncnn():
+            embedding = self._engine("ncnn", SFaceEngine)(planes[0])
+        else:
+            embedding = self._run_on_opencv(planes)
         if not 2 <= len(embedding) <= _native.network.MAX_DIMS or not np.isfinite(embedding).all():
             raise ModelError(
                 f"{self._source}: gives {len(embedding):,} numbers for a face, and an embedding is "
@@ -139,12 +133,30 @@ class Network:
     def __repr__(self) -> str:
         return f"<network {self._source}>"
 
-    @property
-    def _engines(self) -> EnginePool:
-        file = np.frombuffer(self.data, np.uint8)
-        if not (slot := _pool_slot(self.digest)):
-            slot.append(EnginePool(lambda cv2: cv2.dnn.readNetFromONNX(file)))
-        return slot[0]
+    def _run_on_opencv(self, planes: NDArray[np.float32]) -> NDArray[np.float32]:
+        cv2, pool = opencv(), self._engine("opencv", _opencv_pool)
+        try:
+            with pool.borrowed() as engine:
+                if len(engine.getUnconnectedOutLayersNames()) > 1:
+                    raise ModelError(
+                        f"{self._source}: has several outputs, and a face network has one: the "
+                        "embedding. Give a face recognition network."
+                    )
+                engine.setInput(np.ascontiguousarray(planes))
+                return np.array(engine.forward(), np.float32).ravel()
+        except cv2.error as error:
+            raise ModelError(
+                f"{self._source}: OpenCV {cv2.__version__} cannot run it on one RGB face of "
+                f"112 x 112 ({' '.join(str(error.err).split())[:200]}). Give an ONNX face network."
+            ) from error
+
+    def _engine(self, name: str, load: Callable[[bytes], T]) -> T:
+        """Return what ``load`` makes of the file. A forked child makes its own."""
+        engines, lock = _loaded(self.digest, os.getpid())
+        with lock:
+            if name not in engines:
+                engines[name] = load(self.data)
+        return cast("T", engines[name])
 
 
 NetworkLike: TypeAlias = Network | str | os.PathLike[str]
@@ -161,9 +173,19 @@ def as_network(network: NetworkLike) -> Network:
 
 
 @lru_cache(maxsize=2)
-def _pool_slot(digest: str) -> list[EnginePool]:
+def _loaded(digest: str, process: int) -> tuple[dict[str, object], threading.Lock]:
     """Return where all networks of one file keep their engines, which take long to load."""
-    return []
+    return {}, threading.Lock()
+
+
+def _opencv_pool(file: bytes) -> EnginePool:
+    return EnginePool(lambda cv2: cv2.dnn.readNetFromONNX(np.frombuffer(file, np.uint8)))
+
+
+@cache
+def _has_ncnn() -> bool:
+    """It comes with the extra ``photos``, which those who have their own OpenCV leave out."""
+    return find_spec("ncnn") is not None
 
 
 def _unpickled(options: dict[str, Any], data: bytes) -> Network:
