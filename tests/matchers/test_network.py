@@ -117,9 +117,10 @@ def test_only_deep_shadows_are_lifted():
     assert (25 / 255) ** gamma_for(half_dark) == pytest.approx(0.35)
 
 
-def test_sface_gives_opencvs_own_embedding_on_any_thread(sface_path):
+def test_without_ncnn_sface_gives_opencvs_own_embedding_on_any_thread(sface_path, monkeypatch):
     import cv2
 
+    monkeypatch.setattr(onnx, "_has_ncnn", lambda: False)
     face = face_from_crop(np.sqrt(crop(0)))
     assert gamma_for(face.color_crop) == 1
     theirs = cv2.FaceRecognizerSF.create(str(sface_path), "").feature(face.color_crop)[0]

@@ -152,10 +152,10 @@ class Network:
 
     def _engine(self, name: str, load: Callable[[bytes], T]) -> T:
         """Return what ``load`` makes of the file. A forked child makes its own."""
-        engines, lock = _loaded(self.digest, os.getpid())
+        file, (engines, lock) = self.data, _loaded(self.digest, os.getpid())
         with lock:
             if name not in engines:
-                engines[name] = load(self.data)
+                engines[name] = load(file)
         return cast("T", engines[name])
 
 
