@@ -9,9 +9,9 @@
 
 namespace anylight {
 
-// exp(x) for x <= 0, to 3e-6 of its value, and 0 below -87. It needs none of the overflow handling
+// exp(x) for x < 88, to 3e-6 of its value, and 0 below -87. It needs none of the overflow handling
 // that is half the cost of a general exp.
-EIGEN_ALWAYS_INLINE Pack exp_nonpositive(const Pack& x) {
+EIGEN_ALWAYS_INLINE Pack fast_exp(const Pack& x) {
   // Adding this leaves the nearest integer, plus the exponent's bias, in the lowest bits.
   constexpr float kRounder = (3 << 22) + 127;
   const Pack exponent = (x * 1.44269504f).max(-127.0f);

@@ -26,3 +26,10 @@
 #else
 #define ANYLIGHT_KEEP_LOOP
 #endif
+
+// Put after loading a register that several sums use. GCC would load it again for each of them.
+#if defined(__GNUC__) && !defined(__clang__) && defined(__x86_64__)
+#define ANYLIGHT_KEEP_IN_REGISTER(value) __asm__("" : "+v"(value));
+#else
+#define ANYLIGHT_KEEP_IN_REGISTER(value)
+#endif

@@ -87,6 +87,17 @@ struct Correspondence {
   bool mirrored;  // whether this is of the reference's mirror image
 };
 
+// log emission = kGain x cosine. More lets each site follow its own jet, and strangers' fit too.
+inline constexpr float kGain = 4.5f;
+
+// One value for each site and shift. A row of shifts is padded to a pack.
+struct alignas(64) SiteShifts {
+  float at[kSites.size()][kShifts.rows][kPack];
+};
+
+// elastic/shifts.cpp: one turbo round, on this thread.
+Correspondence find_shifts(const SiteShifts& log_emissions);
+
 // elastic/decode.cpp: calls visit(i, correspondence) for each reference, as it is or mirrored,
 // whichever fits better. On the thread pool.
 void decode(const DenseFace& probe, const References& references,

@@ -8,6 +8,7 @@
 #include "core/fast_exp.hpp"
 #include "core/flush_to_zero.hpp"
 #include "core/unroll.hpp"
+#include "turbo/chains.hpp"
 #include "turbo/checks.hpp"
 
 namespace anylight {
@@ -58,21 +59,15 @@ class Decoding {
     for (int round = 1; round <= rounds; ++round) {
       const bool last = round == rounds;
       const float* const local = round == 1 ? emissions : results_.posterior;
-      for (Index y = 0; y < rows; ++y) pass({y * cols, 1, cols, 0}, local, emissions, last);
+      for (Index y = 0; y < rows; ++y) pass(Chain::row(shape_.sites, y), local, emissions, last);
       for (Index x = 0; x < cols; ++x) {
-        pass({x, cols, rows, 1}, results_.posterior, last ? nullptr : emissions, last);
+        pass(Chain::column(shape_.sites, x), results_.posterior, last ? nullptr : emissions, last);
       }
     }
     if (results_.log_likelihood) std::copy_n(log_z_.data(), kLanes, results_.log_likelihood);
   }
 
  private:
-  struct Chain {
-    Index first, step, length, direction;
-
-    Index site(Index position) const { return first + position * step; }
-  };
-
   Index radius() const { return kRadius == kAnyRadius ? transitions_.radius : kRadius; }
   Index width() const { return 2 * radius() + 1; }
   Index edge(const Chain& chain, Index position) const {
@@ -109,7 +104,7 @@ class Decoding {
       peak = lane_max(peak);
       ANYLIGHT_UNROLL
       for (Index i = 0; i < size; i += kPack) {
-        pack(emissions + site + i) = exp_nonpositive(pack(in + i).min(pack(ceiling + i)) - peak);
+        pack(emissions + site + i) = fast_exp(pack(in + i).min(pack(ceiling + i)) - peak);
       }
       log_z_ += peak;
     }
@@ -185,16 +180,13 @@ class Decoding {
     float* const alphas = scratch_.alphas.data();
     float* const betas = scratch_.betas.data();
 
-    // Each step depends on the one before, so the two sweeps are interleaved to hide that latency.
-    std::fill_n(alphas, size, 1.0f);
-    std::fill_n(betas + end * size, size, 1.0f);
-    for (Index p = 0, q = end; p < end; ++p, --q) {
-      const Pack ahead = store_belief(kForwards, local + chain.site(p) * size, alphas + p * size);
-      const Pack behind = store_belief(kBackwards, local + chain.site(q) * size, betas + q * size);
-      send_message<kForwards>(edge(chain, p), ahead, alphas + (p + 1) * size);
-      send_message<kBackwards>(edge(chain, q - 1), behind, betas + (q - 1) * size);
+    sweep(chain, size, local, alphas, betas, [&](const Hop& forwards, const Hop& backwards) {
+      const Pack ahead = store_belief(kForwards, forwards.local, forwards.in);
+      const Pack behind = store_belief(kBackwards, backwards.local, backwards.in);
+      send_message<kForwards>(edge(chain, forwards.edge), ahead, forwards.out);
+      send_message<kBackwards>(edge(chain, backwards.edge), behind, backwards.out);
       if (wants_likelihood) log_z_ += ahead.log();
-    }
+    });
     for (Index p = 0; p < end && last && results_.edge_counts; ++p) {
       const Pack total =
           store_belief(kBackwards, local + chain.site(p + 1) * size, betas + (p + 1) * size);

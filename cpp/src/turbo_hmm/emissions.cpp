@@ -175,8 +175,7 @@ void SiteEmissions::mix(Index site, Pack* log_emissions) {
     }
     for (Index i = 0; i < end; i += kShifts) {
       ANYLIGHT_UNROLL
-      for (Index x = 0; x < kShiftsPerAxis; ++x)
-        sums[x] += exp_nonpositive(terms[i + x] - peaks[x]);
+      for (Index x = 0; x < kShiftsPerAxis; ++x) sums[x] += fast_exp(terms[i + x] - peaks[x]);
     }
     ANYLIGHT_UNROLL
     for (Index x = 0; x < kShiftsPerAxis; ++x)
@@ -235,7 +234,7 @@ void SiteEmissions::accumulate(Index site, const Pack* log_emissions, const Pack
     Pack total = Pack::Zero();
     for (Index shift = 0; shift < kShifts; ++shift) {
       const Pack share = densities_[k * kShifts + shift] - log_emissions[shift];
-      occupancy[shift] = posterior[shift] * exp_nonpositive(share.min(0.0f));
+      occupancy[shift] = posterior[shift] * fast_exp(share.min(0.0f));
       total += occupancy[shift];
     }
     statistics.occupancy[k] += total.sum();
