@@ -7,6 +7,7 @@ namespace py = pybind11;
 
 namespace anylight::bindings {
 void register_elastic(py::module_ module);
+void register_faces(py::module_ module);
 void register_gabor(py::module_ module);
 void register_illumination(py::module_ module);
 void register_images(py::module_ module);
@@ -28,6 +29,7 @@ PYBIND11_MODULE(ANYLIGHT_MODULE, module) {
     }
   });
   register_elastic(module.def_submodule("elastic"));
+  register_faces(module.def_submodule("faces"));
   register_gabor(module.def_submodule("gabor"));
   register_illumination(module.def_submodule("illumination"));
   register_images(module.def_submodule("images"));

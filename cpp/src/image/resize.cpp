@@ -14,11 +14,11 @@ namespace {
 constexpr double kLobes = 3;
 constexpr Index kBand = 4;  // rows filtered together, which hides the latency of their sums
 
-float lanczos(float x) {
-  const float angle = static_cast<float>(EIGEN_PI) * x;
-  const float lobes = static_cast<float>(kLobes);
-  if (std::abs(x) < 1e-4f) return 1;
-  return lobes * std::sin(angle) * std::sin(angle / lobes) / (angle * angle);
+// The kernel, up to a factor. With three lobes, sin(3 a) follows from sin(a).
+Eigen::ArrayXf lanczos(const Eigen::ArrayXf& x) {
+  const Eigen::ArrayXf angle = (x.abs() * static_cast<float>(EIGEN_PI / kLobes)).max(1e-4f);
+  const Eigen::ArrayXf sine = angle.sin();
+  return (sine / angle).square() * (3 - 4 * sine.square());
 }
 
 // One axis of a resize, as a banded matrix cut into blocks of `group` outputs. Block b reads the
@@ -34,22 +34,29 @@ struct Filter {
     const double width = std::max(scale, 1.0);
     const double reach = inputs == outputs ? 0.5 : kLobes * width;
     const auto centre = [&](Index i) { return (static_cast<double>(i) + 0.5) * scale; };
-    const auto edge = [&](double x) { return std::clamp<Index>(std::llround(x), 0, inputs); };
+    const auto edge = [&](double x) {
+      return std::clamp<Index>(static_cast<Index>(x + 0.5), 0, inputs);
+    };
     for (Index i = 0; i < outputs; i += group) {
       first.push_back(edge(centre(i) - reach));
       span = std::max(span, edge(centre(std::min(i + group, outputs) - 1) + reach) - first.back());
     }
     for (Index& start : first) start = std::min(start, inputs - span);
     weights.resize(first.size() * span * group);
+    // All the taps are computed in one vectorised pass, in a column for each output.
+    const Index most = static_cast<Index>(std::min<double>(2 * reach + 2, inputs));
+    Eigen::ArrayXf distances(most * outputs);
+    for (Index i = 0; i < outputs; ++i) {
+      const float start = static_cast<float>(edge(centre(i) - reach) + 0.5 - centre(i));
+      for (int j = 0; j < most; ++j) distances[i * most + j] = start + j;
+    }
+    const Eigen::ArrayXf kernels = lanczos(distances / static_cast<float>(width));
     for (Index i = 0; i < outputs; ++i) {
       const Index begin = edge(centre(i) - reach), end = edge(centre(i) + reach);
+      const auto kernel = kernels.segment(i * most, end - begin);
+      const float sum = kernel.sum();
       float* taps = &weights[(i / group * span + begin - first[i / group]) * group + i % group];
-      using Spacing = Eigen::InnerStride<>;
-      Eigen::Map<Eigen::ArrayXf, 0, Spacing> kernel(taps, end - begin, Spacing(group));
-      for (Index j = begin; j < end; ++j) {
-        kernel[j - begin] = lanczos(static_cast<float>((j + 0.5 - centre(i)) / width));
-      }
-      kernel /= kernel.sum();
+      for (Index j = 0; j < end - begin; ++j) taps[j * group] = kernel[j] / sum;
     }
   }
 

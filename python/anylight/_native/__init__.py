@@ -23,6 +23,7 @@ if LEVEL not in LEVELS:
 
 if TYPE_CHECKING:
     from anylight._native import elastic as elastic
+    from anylight._native import faces as faces
     from anylight._native import gabor as gabor
     from anylight._native import illumination as illumination
     from anylight._native import images as images

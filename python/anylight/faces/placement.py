@@ -5,6 +5,7 @@ Points are complex numbers, x + iy, with the image's outer top left corner at 0.
 
 import math
 from dataclasses import dataclass
+from operator import mul
 from typing import TypeAlias
 
 import numpy as np
@@ -55,9 +56,12 @@ class Placement:
     @classmethod
     def fit(cls, crop_points: Points, image_points: Points) -> "Placement":
         """Find the turn, scale and shift that carry the points over with least squared error."""
-        centred = crop_points - crop_points.mean()
-        step = np.vdot(centred, image_points) / np.vdot(centred, centred)
-        return cls(complex(image_points.mean() - step * crop_points.mean()), complex(step))
+        # For so few points, Python's own numbers are several times quicker than NumPy's.
+        crop, image = crop_points.tolist(), image_points.tolist()
+        middle = sum(crop) / len(crop)
+        centred = [(point - middle).conjugate() for point in crop]
+        step = sum(map(mul, centred, image)) / sum(map(mul, centred, crop)).real
+        return cls(complex(sum(image) / len(image) - step * middle), complex(step))
 
     @classmethod
     def around(cls, centre: complex, step: complex) -> "Placement":
@@ -108,29 +112,31 @@ class Placement:
 
     def inside(self, shape: tuple[int, int], within: tuple[int, ...]) -> NDArray[np.bool_]:
         """Return which pixels of a crop of ``shape`` lie in an image of shape ``within``."""
-
-        def is_inside(y: NDArray[np.float64], x: NDArray[np.float64]) -> NDArray[np.bool_]:
-            at = self.to_image(x + 0.5 + 1j * (y[:, None] + 0.5))
-            return (at.real >= 0) & (at.real <= within[1]) & (at.imag >= 0) & (at.imag <= within[0])
-
-        rows, cols = (np.arange(side, dtype=np.float64) for side in shape)
-        if is_inside(rows[[0, -1]], cols[[0, -1]]).all():
+        middle, half = self._bounds(shape)
+        # The bounds are those of the crop's outer corners, and this asks about pixels' centres.
+        half -= (abs(self.step.real) + abs(self.step.imag)) * (0.5 + 0.5j)
+        low, high = middle - half, middle + half
+        if min(low.real, low.imag, within[1] - high.real, within[0] - high.imag) >= 0:
             return np.broadcast_to(True, shape)
-        return is_inside(rows, cols)
+        at = self.to_image(np.arange(shape[1]) + 0.5 + 1j * (np.arange(shape[0])[:, None] + 0.5))
+        return (at.real >= 0) & (at.real <= within[1]) & (at.imag >= 0) & (at.imag <= within[0])
 
     def window(self, shape: tuple[int, int], within: tuple[int, ...]) -> tuple[slice, slice]:
         """Return the rows and columns, at least one of each, that a crop of ``shape`` reads."""
-        rows, cols = shape
-        corners = [self.origin + self.step * p for p in (0, cols, 1j * rows, cols + 1j * rows)]
-        margin = _KERNEL_REACH * max(abs(self.step), 1)
-
-        down, across = (
-            _span(math.floor(min(values) - margin), math.ceil(max(values) + margin), size)
-            for values, size in zip(
-                ([p.imag for p in corners], [p.real for p in corners]), within, strict=False
-            )
+        middle, half = self._bounds(shape)
+        half += _KERNEL_REACH * max(abs(self.step), 1) * (1 + 1j)
+        low, high = middle - half, middle + half
+        return (
+            _span(math.floor(low.imag), math.ceil(high.imag), within[0]),
+            _span(math.floor(low.real), math.ceil(high.real), within[1]),
         )
-        return down, across
+
+    def _bounds(self, shape: tuple[int, int]) -> tuple[complex, complex]:
+        """Return the centre and half the size of the upright box around a crop of ``shape``."""
+        rows, cols = shape[0] / 2, shape[1] / 2
+        along, aside = abs(self.step.real), abs(self.step.imag)
+        half = complex(along * cols + aside * rows, along * rows + aside * cols)
+        return self.origin + self.step * complex(cols, rows), half
 
 
 def _span(start: int, stop: int, size: int) -> slice:

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anylight import _native
-from anylight.faces.blurring import averaging, blurred
 from anylight.faces.framing import CROP_SHAPE
 from anylight.faces.placement import Placement
 from anylight.faces.sampling import sample
@@ -26,13 +25,10 @@ REAL_FACE_OFFSET = np.array([0, -0.06, -0.025, 0])
 """Real faces settle a little lower and smaller than rendered ones. This last correction is that
 difference, measured on Yale B's crops, from which the framing also comes."""
 
-_PATCH, _CELLS, _DIRECTIONS = (56, 49), (11, 10), 6
 # Shifts are counted in this many pixels of the crop, about as far as a turn of 1 moves the eyes.
 _RADIUS = 40
 # A run that corrects more than this may have stopped short, so another follows.
 _SETTLED, _MAX_RUNS = 0.2, 3
-# As shares of white and of local contrast: below these, detail is taken for noise.
-_LOG_OFFSET, _CONTRAST_FLOOR = 0.02, 0.02
 
 
 def refined(pixels: Pixels, bgr: bool, placement: Placement) -> Placement:
@@ -66,38 +62,14 @@ def correction_to(target: Placement, placement: Placement) -> NDArray[np.float64
 
 def describe(pixels: Pixels, bgr: bool, placement: Placement) -> NDArray[np.float32]:
     """Return each cell's share of edges by direction and of dark and bright spots, and then 1."""
-    step = placement.step * CROP_SHAPE[1] / _PATCH[1]
+    shape = _native.faces.PATCH  # with a border of one pixel
+    step = placement.step * CROP_SHAPE[1] / (shape[1] - 2)
     bordered = Placement(placement.origin - step * (1 + 1j), step)
-    grey = sample(pixels, bgr, bordered, (_PATCH[0] + 2, _PATCH[1] + 2))
+    grey = sample(pixels, bgr, bordered, shape)
     _native.images.set_exposure(grey)
-    log = np.log(grey + _LOG_OFFSET)
-    slope = np.stack([log[1:-1, 2:] - log[1:-1, :-2], log[2:, 1:-1] - log[:-2, 1:-1]])
-    steepness = np.sqrt(np.square(slope).sum(0)) + 1e-6
-    contrast = blurred(steepness, 5.0) + _CONTRAST_FLOOR
-    strength = np.sqrt(steepness / contrast)
-    along = (_directions() @ (slope / steepness).reshape(2, -1)).reshape(-1, *_PATCH)
-    squared = along * along
-    spots = log[1:-1, 1:-1] - blurred(log[1:-1, 1:-1], 2.5)
-    spots /= abs(spots) + contrast
-    # Lamps mostly stand above or beside a face, so only the downward slope keeps its sign.
-    signed = [spots.clip(0), (-spots).clip(0), along[_DIRECTIONS // 2] * strength / 2]
-    channels = np.concatenate([squared * squared * squared * strength, signed])
-    cells = _pooling(_PATCH[0], _CELLS[0]) @ channels @ _pooling(_PATCH[1], _CELLS[1]).T
-    return np.append(cells, np.float32(1))
+    return _native.faces.describe(grey)
 
 
 @cache
 def _stages() -> NDArray[np.float32]:
     return np.asarray(np.load(MODEL_FILE), np.float32)
-
-
-@cache
-def _directions() -> NDArray[np.float32]:
-    angles = np.arange(_DIRECTIONS, dtype=np.float32) * np.pi / _DIRECTIONS
-    return np.stack([np.cos(angles), np.sin(angles)], axis=1)
-
-
-@cache
-def _pooling(size: int, cells: int) -> NDArray[np.float32]:
-    place = (np.arange(size) + 0.5) * cells / size - 0.5
-    return averaging((1 - abs(place - np.arange(cells)[:, None])).clip(0))

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from anylight._support.engines import EnginePool
 from anylight.faces.detectors.tones import Tone, evened, plain
 from anylight.faces.framing import CROP_SHAPE
 from anylight.faces.placement import Placement, Points
@@ -22,8 +21,6 @@ SMALLEST_FACE = 40
 # Pixels in the copy that is searched: as a rule; in the first search of a large image, which is the
 # only one if all the faces that it finds are large; and at most.
 _SEARCH_PIXELS = (80_000, 175_000, 4_000_000)
-# An engine keeps the buffers of its last searches, so few that searched this many pixels are kept.
-_LARGE_SEARCH = 1_000_000
 # A crop that spans this many pixels has all the detail that confirming and refining it can use.
 _ENOUGH_WIDTH = 64
 # A photo with no upright face of this confidence may be lying on its side, where a detector finds
@@ -87,9 +84,6 @@ class Detector(ABC):
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self._engines = EnginePool(self._load)
-        with self._engines.borrowed():  # a damaged model is refused now
-            pass
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.data,)
@@ -103,64 +97,49 @@ class Detector(ABC):
         """Return the faces of an image, perhaps some twice. The options are `find_faces`'s."""
         found: list[Sighting] = []
         shrinks = self._shrinks(*pixels.shape[:2])
-        is_small = pixels.shape[0] * pixels.shape[1] / shrinks[-1] ** 2 < _LARGE_SEARCH
-        with self._engines.borrowed(keep=is_small) as engine:
-            for shrink in shrinks:
-                reduced = shrunk(pixels, bgr, shrink)
-                found += self._sightings(engine, pixels, bgr, reduced, shrink, 0)
-                narrowest = min(
-                    (one.detection.placement.width * one.scale for one in found), default=0
-                )
-                if narrowest >= 2 * self._smallest_face * shrink and not thorough:
-                    break
-            if not turns or _confidence(found) >= _SURE:
-                return found
-            if shrink != shrinks[0]:
-                reduced = shrunk(pixels, bgr, shrinks[0])
-            search = partial(self._sightings, engine, pixels, bgr, reduced, shrinks[0])
-            # The logarithm can hide a face too: it strengthens stripes and noise.
-            found = found or search(0, plain)
-            if _confidence(found) >= _SURE:
-                return found
-            best = max(search(1), search(3), key=_confidence)
+        for shrink in shrinks:
+            reduced = shrunk(pixels, bgr, shrink)
+            found += self._sightings(pixels, bgr, reduced, shrink, 0)
+            narrowest = min((one.detection.placement.width * one.scale for one in found), default=0)
+            if narrowest >= 2 * self._smallest_face * shrink and not thorough:
+                break
+        if not turns or _confidence(found) >= _SURE:
+            return found
+        if shrink != shrinks[0]:
+            reduced = shrunk(pixels, bgr, shrinks[0])
+        search = partial(self._sightings, pixels, bgr, reduced, shrinks[0])
+        # The logarithm can hide a face too: it strengthens stripes and noise.
+        found = found or search(0, plain)
+        if _confidence(found) >= _SURE:
+            return found
+        best = max(search(1), search(3), key=_confidence)
         return best if _confidence(best) >= _SURE else found
 
     def detect_near(self, pixels: Pixels, bgr: bool, place: Placement) -> Sighting | None:
         """Return the face that lies roughly at ``place``, if any, with no search of the rest."""
-        with self._engines.borrowed() as engine:
-            found = self._search_near(engine, pixels, bgr, place)
+        found = self._search_near(pixels, bgr, place)
         return None if found is None else Sighting(found, pixels, 1)
 
     @abstractmethod
-    def _load(self, cv2: Any) -> Any:
-        """Make the OpenCV object that runs ``data``."""
-
-    @abstractmethod
-    def _search(self, engine: Any, grey: GreyImage, smallest: float, tone: Tone) -> list[Detection]:
+    def _search(self, grey: GreyImage, smallest: float, tone: Tone) -> list[Detection]:
         """Propose faces, perhaps some twice. Those under ``smallest`` pixels may be left out."""
 
     def _confirm(
-        self, engine: Any, pixels: Pixels, bgr: bool, found: Detection, tone: Tone = evened
+        self, pixels: Pixels, bgr: bool, found: Detection, tone: Tone = evened
     ) -> Detection | None:
         """Look again at a proposed face, and place it or reject it."""
         return found
 
-    def _search_near(
-        self, engine: Any, pixels: Pixels, bgr: bool, place: Placement
-    ) -> Detection | None:
+    def _search_near(self, pixels: Pixels, bgr: bool, place: Placement) -> Detection | None:
         """Search a patch around ``place``."""
         step = place.step * CROP_SHAPE[1] / _NEAR_WIDTH
         frame = Placement(place.centre - step * _NEAR_PATCH * (0.5 + 0.5j), step)
         patch = sample(pixels, bgr, frame, (_NEAR_PATCH, _NEAR_PATCH))
-        found = (
-            one.carried(frame)
-            for one in _distinct(self._search(engine, patch, _NEAR_WIDTH, evened))
-        )
+        found = (one.carried(frame) for one in _distinct(self._search(patch, _NEAR_WIDTH, evened)))
         return next((one for one in found if one.placement.overlaps(place)), None)
 
     def _sightings(
         self,
-        engine: Any,
         pixels: Pixels,
         bgr: bool,
         reduced: GreyImage,
@@ -173,11 +152,11 @@ class Detector(ABC):
         turned = np.ascontiguousarray(np.rot90(reduced, turns))
         back = Placement({0: 0, 1: cols, 3: rows * 1j}[turns], {0: 1, 1: 1j, 3: -1j}[turns])
         found = []
-        for proposal in _distinct(self._search(engine, turned, SMALLEST_FACE / shrink, tone)):
+        for proposal in _distinct(self._search(turned, SMALLEST_FACE / shrink, tone)):
             large = proposal.placement.width >= _ENOUGH_WIDTH
             copy, scale = (reduced, shrink) if large else (pixels, 1)
             in_copy = proposal.carried(back.scaled(shrink / scale))
-            if sure := self._confirm(engine, copy, bgr, in_copy, tone):
+            if sure := self._confirm(copy, bgr, in_copy, tone):
                 found.append(Sighting(sure, copy, scale))
         return found
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from anylight._support.engines import EnginePool
 from anylight._support.opencv import opencv
 from anylight.errors import ModelError
 from anylight.faces.detectors.base import Detection, Detector
@@ -20,6 +21,8 @@ _CROP_WIDTH, _CROP_MIDDLE = 0.66, 0.585
 _BORDER = 16
 # Finer steps and more neighbours give steadier boxes and fewer false ones, and take longer.
 _SCALE_STEP, _NEIGHBOURS = 1.15, 3
+# An engine keeps the buffers of its last search, so few that searched this many pixels are kept.
+_LARGE_SEARCH = 1_000_000
 
 
 @cache
@@ -39,6 +42,12 @@ class Cascade(Detector):
     name = "cascade"
     _smallest_face = 20
 
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._engines = EnginePool(self._load)
+        with self._engines.borrowed():  # a damaged model is refused now
+            pass
+
     def _load(self, cv2: Any) -> Any:
         if not hasattr(cv2, "CascadeClassifier"):
             raise _no_cascade(cv2)
@@ -52,12 +61,15 @@ class Cascade(Detector):
             raise ModelError("the cascade's model is damaged. Restore the file that it came from.")
         return classifier
 
-    def _search(self, engine: Any, grey: GreyImage, smallest: float, tone: Tone) -> list[Detection]:
+    def _search(self, grey: GreyImage, smallest: float, tone: Tone) -> list[Detection]:
         least = (int(smallest / _SCALE_STEP),) * 2
         found = []
         for view in (plain(grey.clip(0, 1)), tone(grey)):
             padded = np.pad(view.round().astype(np.uint8), _BORDER, "edge")
-            boxes, votes = engine.detectMultiScale2(padded, _SCALE_STEP, _NEIGHBOURS, minSize=least)
+            with self._engines.borrowed(keep=grey.size < _LARGE_SEARCH) as engine:
+                boxes, votes = engine.detectMultiScale2(
+                    padded, _SCALE_STEP, _NEIGHBOURS, minSize=least
+                )
             for (x, y, side, _), count in zip(boxes, votes, strict=True):
                 centre = complex(x + side / 2 - _BORDER, y + side * _CROP_MIDDLE - _BORDER)
                 step = complex(side * _CROP_WIDTH / CROP_SHAPE[1])
