@@ -1,3 +1,4 @@
+import io
 import multiprocessing
 import pickle
 import subprocess
@@ -11,6 +12,7 @@ from PIL import Image
 from anylight.datasets import yaleb
 from anylight.errors import ModelError
 from anylight.faces import find_faces, get_detector
+from anylight.images import jpeg
 from anylight.render import render_photo
 from anylight.render.canvas import HEAD
 
@@ -79,6 +81,51 @@ def test_faces_from_40_to_2000_pixels_are_found(yunet, size, head):
 def test_a_thorough_search_finds_a_small_face_behind_a_large_one(yunet):
     picture, centres = scene((3000, 2000), (0, 0, 800), (2500, 900, 50))
     assert_found(find_faces(picture, lambda: yunet, thorough=True), centres)
+
+
+def as_jpeg(picture, orientation=1):
+    file, exif = io.BytesIO(), Image.Exif()
+    exif[0x0112] = orientation
+    stored = np.rot90(picture) if orientation == 6 else picture
+    Image.fromarray(stored).convert("RGB").save(file, "JPEG", quality=95, exif=exif)
+    return file.getvalue()
+
+
+def record(face):
+    return face.box, face.crop.tobytes(), face.color_crop.tobytes(), face.confidence
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_main_face_is_the_same_however_far_the_search_goes(yunet, seed):
+    rng = np.random.default_rng(seed)
+    widths = rng.integers(45, 200, 3)
+    lefts = np.cumsum([rng.integers(-120, 20), *(2 * widths[:2])])
+    picture, _ = scene((900, 500), *zip(lefts, rng.integers(-60, 90, 3), widths, strict=True))
+    (main,) = find_faces(picture, lambda: yunet, main_only=True)
+    for thorough in (False, True):
+        assert record(find_faces(picture, lambda: yunet, thorough=thorough)[0]) == record(main)
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_large_face_is_cut_from_a_jpegs_preview_by_every_call(yunet, orientation, monkeypatch):
+    picture, centres = scene((2401, 1603), (0, 0, 700), (2000, 900, 50))
+    data, scales, decode = as_jpeg(picture, orientation), [], jpeg.decode_jpeg
+    monkeypatch.setattr(jpeg, "decode_jpeg", lambda *how: scales.append(how[-1]) or decode(*how))
+    (main,) = find_faces(data, lambda: yunet, main_only=True)
+    assert scales == [2]
+    every = find_faces(data, lambda: yunet, thorough=True)
+    assert scales == [2, 2, 1]
+    assert_found(every, centres)
+    assert record(every[0]) == record(main) == record(find_faces(data, lambda: yunet)[0])
+    whole = find_faces(picture, lambda: yunet)[0]
+    assert abs(main.crop.astype(int) - whole.crop).mean() < 3
+
+
+def test_a_small_face_in_a_large_jpeg_is_cut_from_the_whole_photo(yunet):
+    data = as_jpeg(scene((2400, 1600), (900, 500, 150))[0])
+    luma = Image.open(io.BytesIO(data)).convert("L")
+    (face,), (whole,) = (find_faces(one, lambda: yunet, main_only=True) for one in (data, luma))
+    np.testing.assert_array_equal(face.crop, whole.crop)
 
 
 def test_a_box_picks_its_face(detector):

@@ -52,6 +52,15 @@ def test_a_colour_window_is_that_part_of_the_upright_picture(kind, window):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+def test_a_windows_planes_mix_to_its_colours(kind):
+    window = np.s_[3:20, 11:45]
+    planes, to_rgb = read_photo(KINDS[kind], color=True).color_planes(*window)
+    mixed = np.dstack([*planes, np.full_like(planes[0], 255)]) @ to_rgb
+    expected = np.atleast_3d(by_pillow(KINDS[kind], "RGB")[window])
+    assert abs(mixed - expected).max() <= 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_turning_in_strips_gives_the_upright_picture(kind, monkeypatch):
     whole = annotate(KINDS[kind], [])
     monkeypatch.setattr(canvas, "_MOST_TURNED_WHOLE", 0)

@@ -75,7 +75,10 @@ def test_photos_become_hybrid_and_keep_their_names_sources_times_and_crops(
     fresh = Gallery()
     fresh.enroll_many((image.name, london_path.parent / image.source) for image in gallery.images())
     probe = london_path / "001/001_08.jpg"
-    assert gallery.identify(probe) == fresh.identify(probe)
+    # The kept crops lie a fraction of a pixel from those that are cut today.
+    kept, new = gallery.identify(probe), fresh.identify(probe)
+    assert (kept.name, kept.threshold) == (new.name, new.threshold)
+    assert kept.score == pytest.approx(new.score, rel=0.01)
 
 
 def test_another_photo_of_the_same_person_is_not_the_stored_face(released, london_path, sface_path):

@@ -60,6 +60,7 @@ def faces_of(
                 box=sample.box,
                 eyes=sample.eyes,
                 landmarks=sample.landmarks,
+                main_only=True,
                 color=color,
             )
         except FaceError:  # no face was found where the landmarks are

@@ -102,6 +102,10 @@ class Placement:
         """Return the same place in a copy of the image that is ``factor`` times as large."""
         return Placement(self.origin * factor, self.step * factor)
 
+    def carried(self, frame: "Placement") -> "Placement":
+        """Return the same place in an image in which this one's image lies at ``frame``."""
+        return Placement(frame.origin + frame.step * self.origin, frame.step * self.step)
+
     def shifted(self, offset: complex) -> "Placement":
         """Return the place that lies ``offset`` further into the image."""
         return Placement(self.origin + offset, self.step)

@@ -13,20 +13,32 @@ _END = b"\xff\xd9"
 # The decoder reads up to 8 bytes ahead. These hold no marker, and are unlike the zeros it makes up.
 _FILLER = b"\xa5\x5a\xc3\x96" * 4
 
+# The reductions that the decoder offers.
+_SCALES = (8, 4, 2)
+# The fewest pixels of a preview: a quarter of the sides at 12 megapixels. A smaller one is hardly
+# quicker to decode, and fewer faces are large enough in it.
+_PREVIEW_PIXELS = 700_000
+
 
 def reduction(image: Image.Image) -> int:
     """Return how many times smaller, each way, a JPEG of this size is decoded."""
     return 2 if image.width * image.height > MAX_PIXELS else 1
 
 
-def decode_jpeg(header: JpegImageFile, file: IO[bytes], mode: str) -> Image.Image:
-    """Decode a JPEG that was just opened from ``file``.
+def preview_reduction(image: Image.Image) -> int:
+    """Return the same for a preview, which is 1 if the JPEG is too small to need one."""
+    pixels = image.width * image.height if min(image.size) >= _SCALES[0] else 0
+    return next((scale for scale in _SCALES if pixels >= _PREVIEW_PIXELS * scale**2), 1)
+
+
+def decode_jpeg(header: JpegImageFile, file: IO[bytes], mode: str, scale: int) -> Image.Image:
+    """Decode a JPEG that was just opened from ``file``, ``scale`` times smaller each way.
 
     A colour JPEG comes out in ``mode``, which is "L", "YCbCr" or "RGB". Grey and CMYK ones keep
     their own.
     """
     try:
-        return _loaded(header, mode)
+        return _loaded(header, mode, scale)
     except OSError:
         file.seek(0)
         data = file.read().rstrip(b"\xff")  # half of the marker may be there
@@ -36,7 +48,7 @@ def decode_jpeg(header: JpegImageFile, file: IO[bytes], mode: str) -> Image.Imag
         if progressive and not _has_every_scan(data, header.layers):
             raise
         ended, filled = (
-            _loaded(JpegImageFile(io.BytesIO(data + ending)), mode)
+            _loaded(JpegImageFile(io.BytesIO(data + ending)), mode, scale)
             for ending in (_END, _FILLER + _END * progressive)
         )
         if ended.tobytes() != filled.tobytes():
@@ -55,8 +67,7 @@ def stores_luma(header: JpegImageFile) -> bool:
     return bytes(layer[0] for layer in header.layer) != b"RGB"
 
 
-def _loaded(image: JpegImageFile, mode: str) -> Image.Image:
-    scale = reduction(image)
+def _loaded(image: JpegImageFile, mode: str, scale: int) -> Image.Image:
     image.draft(mode, (image.width // scale, image.height // scale) if scale > 1 else None)
     image.load()
     return image

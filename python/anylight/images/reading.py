@@ -33,6 +33,10 @@ class OpenImage:
         What messages call it.
     scale
         How many pixels of the file, each way, one decoded pixel spans.
+    preview_scale
+        The same for a preview, or 1 if the file gives none.
+    sides
+        Its width and height as it is stored.
     size
         The number of decoded pixels.
     is_jpeg, stores_luma, stores_rgb
@@ -43,17 +47,21 @@ class OpenImage:
         self.name, self._file = name, file
         with _explained(name):
             self._header = header = _read_header(file, name)
+        self.sides = header.size
         self.is_jpeg = isinstance(header, JpegImageFile)
         self.stores_luma = isinstance(header, JpegImageFile) and jpeg.stores_luma(header)
         self.stores_rgb = self.is_jpeg and header.mode == "RGB" and not self.stores_luma
         check_size(*header.size, name, MAX_JPEG_PIXELS if self.is_jpeg else MAX_PIXELS)
         self.scale = jpeg.reduction(header)
+        self.preview_scale = jpeg.preview_reduction(header) if self.stores_luma else 1
         self.size = header.width * header.height // self.scale**2
 
-    def reopened(self) -> "OpenImage":
-        """Return the same picture, to decode it in another way."""
+    def reopened(self, scale: int | None = None) -> "OpenImage":
+        """Return the same picture, to decode it in another way, or at another ``scale``."""
         self._file.seek(0)
-        return OpenImage(self._file, self.name)
+        again = OpenImage(self._file, self.name)
+        again.scale = scale or self.scale
+        return again
 
     def pixels(self, *, color: bool) -> Pixels:
         """Decode it upright. Unless ``color`` is set, a JPEG gives its luma alone."""
@@ -67,7 +75,7 @@ class OpenImage:
         """Decode a JPEG as it is stored, not yet upright; see `jpeg.decode_jpeg`."""
         assert isinstance(self._header, JpegImageFile)
         with _explained(self.name):
-            return jpeg.decode_jpeg(self._header, self._file, mode)
+            return jpeg.decode_jpeg(self._header, self._file, mode, self.scale)
 
 
 @contextmanager

@@ -133,6 +133,7 @@ class Pipeline:
         landmarks: Any = None,
         bgr: bool = False,
         thorough: bool = False,
+        main_only: bool = False,
         turns: bool = True,
         color: bool = False,
     ) -> list[Face]:
@@ -154,12 +155,13 @@ class Pipeline:
             landmarks=landmarks,
             bgr=bgr,
             thorough=thorough,
+            main_only=main_only,
             turns=turns,
         )
 
     def main_face(self, image: ImageLike | Face, **where: Any) -> Face | None:
         """Return the first of ``faces``, or None."""
-        return next(iter(self.faces(image, **where)), None)
+        return next(iter(self.faces(image, main_only=True, **where)), None)
 
     def reference(self, face: Face) -> NDArray[Any]:
         """Return the face's template."""

@@ -96,7 +96,8 @@ def _color_crop(photo: Photo, points: Points, white: float) -> NDArray[np.uint8]
     placement = Placement.fit(_COLOR_POINTS, points)
     rows, cols = placement.window(COLOR_SHAPE, photo.pixels.shape)
     in_window = placement.shifted(-complex(cols.start, rows.start))
-    channels = np.ascontiguousarray(np.atleast_3d(photo.color(rows, cols)).transpose(2, 0, 1))
-    levels = np.dstack([sample(channel, False, in_window, COLOR_SHAPE) for channel in channels])
-    levels *= _COLOR_WHITE / white
-    return as_color_crop(levels)
+    planes, to_rgb = photo.color_planes(rows, cols)
+    levels = np.ones((len(to_rgb), *COLOR_SHAPE), np.float32)
+    levels[:-1] = [sample(plane, False, in_window, COLOR_SHAPE) for plane in planes]
+    rgb = levels.reshape(len(levels), -1).T @ (to_rgb * np.float32(_COLOR_WHITE / white))
+    return as_color_crop(rgb.reshape(*COLOR_SHAPE, 3))

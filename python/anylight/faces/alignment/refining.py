@@ -6,6 +6,7 @@ it is placed, in terms that light changes little, and a linear map turns that in
 """
 
 import cmath
+import math
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from anylight import _native
 from anylight.faces.framing import CROP_SHAPE
 from anylight.faces.placement import Placement
 from anylight.faces.sampling import sample
+from anylight.images.arrays import GreyImage
 from anylight.images.reading import Pixels
 
 MODEL_FILE = Path(__file__).with_name("refiner.npy")
@@ -29,16 +31,20 @@ difference, measured on Yale B's crops, from which the framing also comes."""
 _RADIUS = 40
 # A run that corrects more than this may have stopped short, so another follows.
 _SETTLED, _MAX_RUNS = 0.2, 3
+# Where a careful descent starts again, and the signs of a mirror image's correction.
+_SMALLER, _MIRRORED = np.array([0, 0, -0.15, 0]), np.array([-1, 1, 1, -1])
 
 
-def refined(pixels: Pixels, bgr: bool, placement: Placement) -> Placement:
-    """Correct a placement that is within about 15% of the crop's width and 15 degrees."""
-    for _ in range(_MAX_RUNS):
-        start = placement
-        for stage in _stages():
-            placement = moved(placement, describe(pixels, bgr, placement) @ stage)
-        if np.linalg.norm(correction_to(placement, start)) < _SETTLED:
-            break
+def refined(pixels: Pixels, bgr: bool, placement: Placement, *, careful: bool = False) -> Placement:
+    """Correct a placement that is within about 15% of the crop's width and 15 degrees.
+
+    ``careful`` is for a face in harsh light or partly hidden, and takes three times as long. Each
+    correction is then averaged with that of the mirror image. And since such a face can settle in
+    too large a frame, the descent is repeated from a smaller one.
+    """
+    placement = _descended(pixels, bgr, placement, mirror=careful)
+    if careful:
+        placement = _descended(pixels, bgr, moved(placement, _SMALLER), mirror=True)
     return moved(placement, REAL_FACE_OFFSET)
 
 
@@ -62,12 +68,31 @@ def correction_to(target: Placement, placement: Placement) -> NDArray[np.float64
 
 def describe(pixels: Pixels, bgr: bool, placement: Placement) -> NDArray[np.float32]:
     """Return each cell's share of edges by direction and of dark and bright spots, and then 1."""
+    return _native.faces.describe(_patch(pixels, bgr, placement))
+
+
+def _descended(pixels: Pixels, bgr: bool, placement: Placement, *, mirror: bool) -> Placement:
+    for _ in range(_MAX_RUNS):
+        start = placement
+        for stage in _stages():
+            patch = _patch(pixels, bgr, placement)
+            correction = _native.faces.describe(patch) @ stage
+            if mirror:
+                mirrored = _native.faces.describe(patch[:, ::-1]) @ stage
+                correction = (correction + _MIRRORED * mirrored) / 2
+            placement = moved(placement, correction)
+        if math.hypot(*correction_to(placement, start)) < _SETTLED:
+            break
+    return placement
+
+
+def _patch(pixels: Pixels, bgr: bool, placement: Placement) -> GreyImage:
     shape = _native.faces.PATCH  # with a border of one pixel
     step = placement.step * CROP_SHAPE[1] / (shape[1] - 2)
     bordered = Placement(placement.origin - step * (1 + 1j), step)
     grey = sample(pixels, bgr, bordered, shape)
     _native.images.set_exposure(grey)
-    return _native.faces.describe(grey)
+    return grey
 
 
 @cache

@@ -9,7 +9,8 @@ import numpy as np
 from anylight._support.engines import EnginePool
 from anylight._support.opencv import opencv
 from anylight.errors import ModelError
-from anylight.faces.detectors.base import Detection, Detector
+from anylight.faces.detectors.base import Detector
+from anylight.faces.detectors.detections import Detection
 from anylight.faces.detectors.tones import Tone, plain
 from anylight.faces.framing import CROP_SHAPE
 from anylight.faces.placement import Placement

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anylight import _native
-from anylight.faces.detectors.base import Detection, Detector
+from anylight.faces.detectors.base import Detector
+from anylight.faces.detectors.detections import Detection
 from anylight.faces.detectors.tones import Tone, evened
 from anylight.faces.detectors.yunet_weights import weights_of
 from anylight.faces.framing import CROP_SHAPE
@@ -32,7 +33,8 @@ _BORDER = 16
 # against false ones.
 _PROPOSE, _ACCEPT, _ACCEPT_TURNED = 0.1, 0.6, 0.85
 _MAX_PROPOSALS = 500
-_SURELY_UPRIGHT = 2
+# An upside-down face hardly ever reaches this, so it saves the look at the turned patch.
+_SURELY_UPRIGHT = 0.9
 
 # The second look: the side of its patch, and the crop's width in it at each try. Little more than
 # the head is shown, so that neither the background nor its brightness counts.
@@ -44,6 +46,7 @@ class YuNet(Detector):
 
     name = "yunet"
     _smallest_face = 16
+    _glances = True
 
     def __init__(self, data: bytes) -> None:
         super().__init__(data)

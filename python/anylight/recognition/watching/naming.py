@@ -1,7 +1,7 @@
 """Whose each track is: when to ask the matcher, and what follows from its answer."""
 
 from anylight.faces import Face
-from anylight.faces.detectors.base import Detection
+from anylight.faces.detectors.detections import Detection
 from anylight.faces.finding import face_at
 from anylight.images.photo import Photo
 from anylight.recognition.pipeline import Pipeline

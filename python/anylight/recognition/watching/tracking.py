@@ -9,7 +9,8 @@ from math import inf, prod
 
 import numpy as np
 
-from anylight.faces.detectors.base import Detection, Detector
+from anylight.faces.detectors.base import Detector
+from anylight.faces.detectors.detections import Detection
 from anylight.faces.finding import align_sightings
 from anylight.faces.placement import Placement
 from anylight.images.photo import Photo
