@@ -81,3 +81,13 @@ test_opencv() {
 # OpenCV 4.8 was built for NumPy 1, and its wheel does not say so.
 step_opencv48() { test_opencv 'opencv-contrib-python-headless==4.8.*' 'numpy<2'; }
 step_opencv50() { test_opencv 'opencv-contrib-python-headless==5.0.*'; }
+
+# All the tests on the newest Python that conda-forge has. It needs micromamba on the PATH. PyAMG
+# has no wheel for a new Python, and only the benchmarks use it.
+step_newest_python() {
+  venv=$scratch/newest_python
+  micromamba create -q -y -p "$venv" --override-channels -c conda-forge python
+  "$venv/bin/python" --version
+  uv_install --excludes <(echo pyamg) ".[test]"
+  "$venv/bin/pytest" -q
+}

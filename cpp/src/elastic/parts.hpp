@@ -22,11 +22,17 @@ static_assert(kField.cols % kPack == 0 && kShifts.cols <= kPack && sizeof(Templa
 
 // A sketch word holds one band's signs at this many sites, one below the other.
 inline constexpr Index kWordSites = kSites.size() / kSketchWords;
-inline constexpr Index kWordRows = kStep * (kSites.rows - kWordSites) + kShifts.rows;
+// The first site of a word.
+constexpr Index word_site(Index word) {
+  return word / kSites.cols * kWordSites * kSites.cols + word % kSites.cols;
+}
+// A jet's signs are looked up a few at a time, and each such group is a number.
+inline constexpr Index kGroupSigns = 4, kGroups = kJet / kGroupSigns;
 
 struct alignas(64) DenseFace {
   float jets[kField.rows][kJet][kField.cols];
-  std::uint64_t words[kBands][kWordRows][kField.cols];  // the sketch word that starts at each pixel
+  std::uint8_t signs[kGroups][kField.rows][kField.cols];
+  std::uint8_t odd_signs[kGroups][kField.rows][kField.cols / 2];  // those of the odd columns
   Summary summary;
 };
 
@@ -73,13 +79,9 @@ void evaluate(const Network& network, const float* inputs, Index columns, float*
 using SiteJets = std::int8_t[kSites.size()][kJet];
 void mirror_jets(const SiteJets& jets, SiteJets& mirrored);
 
-// elastic/sketch.cpp: fill in the sketch from the jets, and say how far two faces' signs agree,
-// from -1 to 1. The rough measure takes the coarse band at every second shift, and the close one
-// all.
+// elastic/sketch.cpp: fill in the signs from the jets.
 void sketch_probe(DenseFace& face);
 void sketch_template(Template& reference);
-float rough_agreement(const DenseFace& probe, const Template& reference, bool mirrored);
-float close_agreement(const DenseFace& probe, const Template& reference, bool mirrored);
 
 // What the decoder found at each site of a reference.
 struct Correspondence {
