@@ -158,7 +158,7 @@ def test_the_sketch_puts_the_best_reference_in_the_first_shortlist(person):
 def test_the_shortlists_repeat_no_row_and_cover_all_of_a_small_gallery():
     rows = np.concatenate(list(MATCHER.search(harsh(99), crowd())[1]))
     assert 5 < len(rows) == len(set(rows)) < 70
-    assert len(set(np.concatenate(list(MATCHER.search(harsh(99), crowd()[:40])[1])))) == 40
+    assert len(set(np.concatenate(list(MATCHER.search(harsh(99), crowd()[:20])[1])))) == 20
 
 
 def test_any_bytes_are_safe_as_templates():

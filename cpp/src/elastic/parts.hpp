@@ -27,12 +27,12 @@ constexpr Index word_site(Index word) {
   return word / kSites.cols * kWordSites * kSites.cols + word % kSites.cols;
 }
 // A jet's signs are looked up a few at a time, and each such group is a number.
-inline constexpr Index kGroupSigns = 4, kGroups = kJet / kGroupSigns;
+inline constexpr Index kBandSigns = kJet / kBands, kGroupSigns = 4;
 
 struct alignas(64) DenseFace {
   float jets[kField.rows][kJet][kField.cols];
-  std::uint8_t signs[kGroups][kField.rows][kField.cols];
-  std::uint8_t odd_signs[kGroups][kField.rows][kField.cols / 2];  // those of the odd columns
+  // The coarse band's groups of signs, in the even rows and the odd columns.
+  std::uint8_t signs[kBandSigns / kGroupSigns][(kField.rows + 1) / 2][kField.cols / 2];
   Summary summary;
 };
 
@@ -82,6 +82,29 @@ void mirror_jets(const SiteJets& jets, SiteJets& mirrored);
 // elastic/sketch.cpp: fill in the signs from the jets.
 void sketch_probe(DenseFace& face);
 void sketch_template(Template& reference);
+
+// The faces whose signs one task compares: each of some references, and perhaps its mirror image.
+struct SketchedFaces {
+  const Template* const* references;
+  Index count, sides;
+
+  Index size() const { return count * sides; }
+  const auto& words(Index face, Index band) const {
+    return references[sides == 1 ? face : face / 2]->sketch[band][face & (sides - 1)];
+  }
+};
+
+// The probe's jets as small integers, which weigh the signs.
+struct SignWeights {
+  explicit SignWeights(const DenseFace& probe);
+  std::int8_t at[kField.rows][kJet][kField.cols];
+};
+
+// elastic/rough_sketch.cpp, close_sketch.cpp: how far each face agrees with the probe.
+// More faces in a call spread the cost of the probe's tables; these many fit the cache.
+inline constexpr Index kMostRough = 512, kMostClose = 128;
+void rough_agreements(const DenseFace& probe, const SketchedFaces& faces, float* agreements);
+void close_agreements(const SignWeights& probe, const SketchedFaces& faces, float* agreements);
 
 // What the decoder found at each site of a reference.
 struct Correspondence {

@@ -13,8 +13,10 @@ from anylight.matchers.protocol import Rows
 _FEWEST_CLOSE, _CLOSE_SHARE = 64, 10
 # Up to this many references, the close sketch also tries their mirror images.
 _MOST_MIRRORED = 256
-# How many are decoded at a time, and at most after the first few. A small gallery is decoded whole.
-_AT_ONCE, _MOST_DECODED, _SMALL_GALLERY = 5, 20, 48
+# How many are decoded at a time, and at most after the first few. In a small gallery the likeliest
+# person is worth finding even when nobody matches, so more are decoded there.
+_AT_ONCE, _MOST_DECODED = 5, 10
+_SMALL_GALLERY, _MOST_DECODED_IF_SMALL = 48, 15
 
 
 def shortlists(rough: NDArray[Any], close: Callable[[Rows, bool], NDArray[Any]]) -> Iterator[Rows]:
@@ -23,7 +25,7 @@ def shortlists(rough: NDArray[Any], close: Callable[[Rows, bool], NDArray[Any]])
     rows = best_rows(rough, max(_FEWEST_CLOSE, count // _CLOSE_SHARE))
     yield rows[:_AT_ONCE]
     rows = rows[_AT_ONCE:]
-    most = count if count <= _SMALL_GALLERY else _MOST_DECODED
+    most = _MOST_DECODED_IF_SMALL if count <= _SMALL_GALLERY else _MOST_DECODED
     rows = rows[best_rows(close(rows, count <= _MOST_MIRRORED), most)]
     for first in range(0, len(rows), _AT_ONCE):
         yield rows[first : first + _AT_ONCE]
