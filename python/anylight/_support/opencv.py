@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+from importlib.util import find_spec
 from typing import Any
 
 from anylight._support.extras import needs_extra
@@ -38,6 +39,12 @@ def opencv() -> Any:
     """
     with _setting_up:
         return _imported()
+
+
+def require_opencv() -> None:
+    """Raise `MissingExtraError` unless OpenCV is installed, without waiting for its import."""
+    if sys.modules.get("cv2") is None and find_spec("cv2") is None:
+        opencv()
 
 
 def _imported() -> Any:

@@ -1,5 +1,6 @@
 """The command line. Command modules import the library inside their functions: help stays quick."""
 
+import gc
 import io
 import os
 import sys
@@ -31,6 +32,8 @@ from anylight.cli import (
 from anylight.cli.output import say
 from anylight.errors import AnylightError
 from anylight.text import shortened
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Commands(TyperGroup):
@@ -100,4 +103,6 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="PIL")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a name's letters.
+    # Imports make many lasting objects, which the collector would otherwise scan again and again.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     app(prog_name="anylight")

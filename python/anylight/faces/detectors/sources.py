@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from anylight._support.downloads import YUNET, DownloadError, model_bytes
 from anylight._support.notices import notify_once
-from anylight._support.opencv import opencv
+from anylight._support.opencv import require_opencv
 from anylight.errors import InputError, ModelError
 from anylight.faces.detectors.base import Detector
 from anylight.faces.detectors.cascade import Cascade, shipped_cascade
@@ -37,7 +37,7 @@ def get_detector(name: str | None = None, data: bytes | None = None) -> Detector
     """
     if name is not None and name not in DETECTORS:
         raise InputError(f"there is no detector {name!r}. Choose from: {', '.join(DETECTORS)}.")
-    opencv()  # without it, a download would be wasted
+    require_opencv()  # the mark of the extra "photos", without which nothing is downloaded
     with _choosing:
         if data is not None:
             return _made(DETECTORS[name or "yunet"], bytes(data))

@@ -84,8 +84,12 @@ def is_new(connection: Connection) -> bool:
 
 def read_network(connection: Connection, sha256: str) -> bytes:
     """Return the file of the face network with this hash."""
-    (data,) = connection.execute("SELECT data FROM network").fetchone() or (None,)
-    if not isinstance(data, bytes) or hashlib.sha256(data).hexdigest() != sha256:
+    data = b""
+    if row := connection.execute("SELECT rowid FROM network WHERE typeof(data) = 'blob'").fetchone():
+        # This copies the file once, and a query would copy it twice.
+        with connection.blobopen("network", "data", row[0], readonly=True) as blob:
+            data = blob.read()
+    if hashlib.sha256(data).hexdigest() != sha256:
         raise schema.Damage(
             "its face network",
             "Restore the gallery from a backup, or give the network's file again with "
