@@ -1,23 +1,26 @@
 """What a large gallery costs in time, disk and memory. There is no peer for these figures.
 
-python bench/gallery_scale.py fill big.gallery --faces 100000
+python bench/gallery_scale.py fill big.gallery --faces 100000 --method hybrid
 python bench/gallery_scale.py measure big.gallery
 """
 
 import argparse
 import resource
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import median
 from time import perf_counter
 
+from anylight.faces import Face, face_from_crop
 from anylight.gallery import Gallery
 from crowd import RENDERED, crowd, probe
 
 STEPS = 5
 TRIES = 9
+# The network would take most of the time to fill a gallery, so its faces repeat after this many.
+DISTINCT_FOR_HYBRID = 1000
 
 
 def timed(job: Callable[[], object]) -> float:
@@ -32,14 +35,22 @@ def peak_bytes() -> int:
     return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
-def fill(path: Path, faces: int) -> None:
+def repeated(faces: list[Face], count: int, first: int) -> Iterator[tuple[str, Face]]:
+    """Yield the same records under new names. A network embeds each record only once."""
+    return ((f"person {n}", faces[n % len(faces)]) for n in range(first, first + count))
+
+
+def fill(path: Path, faces: int, method: str) -> None:
     """Enrol in equal steps: each takes as long as the first if time is in step with the count."""
     list(crowd(RENDERED))
+    people = crowd
+    if method == "hybrid":
+        people = partial(repeated, [face_from_crop(crop) for _, crop in crowd(DISTINCT_FOR_HYBRID)])
     before, step = peak_bytes(), faces // STEPS
-    with Gallery(path, cropped=True) as gallery:
+    with Gallery(path, method=method, cropped=True) as gallery:
         for _ in range(STEPS):
             first = len(gallery)
-            seconds = timed(partial(gallery.enroll_many, crowd(step, first), force=True))
+            seconds = timed(partial(gallery.enroll_many, people(step, first), force=True))
             print(
                 f"enrol {first:>7,} to {first + step:>7,}    {1e3 * seconds / step:.3f} ms a face"
             )
@@ -76,9 +87,10 @@ def main() -> None:
     parser.add_argument("job", choices=["fill", "measure"])
     parser.add_argument("gallery", type=Path, help="a file for this benchmark alone")
     parser.add_argument("--faces", type=int, default=100_000, help="how many fill adds")
+    parser.add_argument("--method", choices=["elastic", "hybrid"], default="elastic")
     options = parser.parse_args()
     if options.job == "fill":
-        fill(options.gallery, options.faces)
+        fill(options.gallery, options.faces, options.method)
     else:
         measure(options.gallery)
 

@@ -84,6 +84,11 @@ def enrolling():
     return lambda: anylight.Gallery(method="hybrid").enroll_many(known, force=True), {}
 
 
+def finding(name):
+    paths = protocol(name)[1]
+    return lambda: [faces.find_faces(path, main_only=True) for path in paths], {}
+
+
 def command():
     gallery = Path(FOLDER.name, "muct-hybrid.gallery")
     staff()
@@ -106,6 +111,8 @@ def cases() -> Iterator[Case]:
     yield Case("resize 1080p to 360p", partial(resizing, (1080, 1920), (360, 640)))
     yield Case("check, resize, judge and code a crop", crop)
     many = partial(Case, items=PROBES)
+    yield many("480x640 file to face record", partial(finding, "muct"), limit=0.004)
+    yield many("250x250 file to face record", partial(finding, "lfw"), limit=0.003)
     yield many("480x640 file to name", partial(photos, "muct"), target=2)
     yield many("480x640 file of a stranger", partial(photos, "muct", True), target=1.3)
     yield many("480x640 file to name, elastic", partial(photos, "muct", method="elastic"))

@@ -1,3 +1,4 @@
+#include <pybind11/complex.h>
 #include <pybind11/stl.h>
 
 #include <cstdlib>
@@ -89,6 +90,16 @@ void register_images(py::module_ module) {
     with_raster(pixels, bgr, [&](const auto& source) {
       const py::gil_scoped_release release;
       resize(source, target);
+    });
+    return result;
+  });
+  module.def("sample", [](const py::array& pixels, bool bgr, std::complex<double> origin,
+                          std::complex<double> step, Index rows, Index cols) {
+    Array<float> result = new_image(rows, cols);
+    const Image target = mutable_view(result);
+    with_raster(pixels, bgr, [&](const auto& source) {
+      const py::gil_scoped_release release;
+      sample(source, origin, step, target);
     });
     return result;
   });

@@ -171,25 +171,33 @@ def test_threads_forks_and_pickles_give_the_same_crops(detector):
 @pytest.mark.parametrize(("first", "threads"), [("", 3), ("import cv2; cv2.setNumThreads(5)", 5)])
 def test_opencv_is_silent_and_keeps_a_thread_count_that_the_program_set(yunet_path, first, threads):
     code = f"""{first}
-import anylight, anylight.faces, numpy
+import anylight
+from anylight._support.opencv import opencv
 anylight.set_num_threads(3)
-anylight.faces.find_faces(numpy.zeros((99, 99)))
+opencv().dnn.readNetFromONNX({str(yunet_path)!r})
 import cv2
 print(cv2.getNumThreads())"""
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (run.stdout, run.stderr) == (f"{threads}\n", "")
 
 
-def test_opencv_follows_the_thread_count_after_threads_raced_to_import_it(yunet_path):
-    code = """import anylight, anylight.faces, numpy
+def test_opencv_follows_the_thread_count_after_threads_raced_to_import_it():
+    code = """import anylight
+from anylight._support.opencv import opencv
 from anylight._support.threads import map_in_threads
 anylight.set_num_threads(8)
-list(map_in_threads(anylight.faces.find_faces, numpy.zeros((8, 99, 99))))
+list(map_in_threads(lambda _: opencv(), range(8)))
 anylight.set_num_threads(1)
-anylight.faces.find_faces(numpy.zeros((99, 99)))
+opencv()
 import cv2
 print(cv2.getNumThreads())"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"
+
+
+def test_yunet_finds_faces_without_waiting_for_opencvs_import(yunet_path):
+    code = """import sys, anylight.faces, anylight.render
+print(len(anylight.faces.find_faces(anylight.render.render_photo(0))), "cv2" in sys.modules)"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1 False\n"
 
 
 def test_a_real_face_that_is_upside_down_is_unusable(yunet, yalea_path):

@@ -44,6 +44,19 @@ def test_a_bulk_call_notes_matches_across_its_batches(monkeypatch, options):
     assert [image.matches for image in enrolled] == [None, None, "Di", "Ada"]
 
 
+def test_the_first_faces_of_a_gallery_with_a_network_are_stored_like_the_rest(tmp_path, sface_path):
+    items = [("Ada", crop(0)), ("Nobody", BLANK), ("Bo", crop(1)), ("Al", crop(0, 1))]
+    items += [("Ada", crop(0, 2)), ("Bob", crop(1))]
+    gallery = Gallery(tmp_path / "new", method="hybrid", cropped=True)
+    with gallery, pytest.raises(EnrollmentError) as refused:
+        gallery.enroll_many(items)
+    assert list(refused.value.failures) == [1, 5]
+    found = [(image.id, image.matches) for image in refused.value.enrolled]
+    assert found == [(1, None), (2, None), (3, "Ada"), (4, None)]
+    with Gallery(tmp_path / "new") as reopened:
+        assert reopened.identify(crop(1, 1)).name == "Bo"
+
+
 def test_a_bulk_call_compares_each_face_with_a_bounded_number(monkeypatch):
     monkeypatch.setattr(lookalikes, "_RECENT", 40)
     matcher, compared = Pixels(), []

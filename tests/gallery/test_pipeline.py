@@ -206,7 +206,7 @@ def test_only_calls_for_every_face_search_a_photo_to_the_end():
     class Watched:
         name, data = "watched", None
 
-        def detect(self, pixels, bgr, *, thorough=False, turns=False):
+        def detect(self, pixels, bgr, *, thorough=False, turns=False, main_only=False):
             asked.append(thorough)
             return []
 

@@ -44,7 +44,7 @@ def test_the_frames_of_a_visit_are_not_tried_sideways():
     class Watched:
         name, data = "watched", None
 
-        def detect(self, pixels, bgr, *, thorough=False, turns=False):
+        def detect(self, pixels, bgr, *, thorough=False, turns=False, main_only=False):
             asked.append(turns)
             return []
 

@@ -66,6 +66,26 @@ def test_warp_is_cubic_convolution_with_replicated_edges(shape):
     np.testing.assert_allclose(kernels.warp(image, matrix.ravel(), 14, 22), expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("step", [0.4 + 0.1j, 1, -0.7j, 2.5 - 1j, -4 + 0.5j])
+def test_a_sample_follows_the_smooth_part_of_an_image_and_does_not_alias(step):
+    def smooth(points):
+        return 0.5 + 0.2 * np.sin(points.real / 23) * np.cos(points.imag / 31)
+
+    def centres(rows, cols):
+        return np.arange(cols) + 0.5 + 1j * (np.arange(rows)[:, None] + 0.5)
+
+    checks = 0.2 * (-1.0) ** np.indices((200, 220)).sum(0) * (abs(step) > 2)
+    image = (smooth(centres(200, 220)) + checks).astype(np.float32)
+    origin = 110 + 100j - step * (9 + 10j)
+    found = kernels.sample(image, False, origin, step, 20, 19)
+    np.testing.assert_allclose(found, smooth(origin + step * centres(20, 19)), atol=0.004)
+
+
+def test_a_sample_outside_the_image_continues_its_edge():
+    image = np.random.default_rng(0).random((9, 9), np.float32)
+    np.testing.assert_allclose(kernels.sample(image, False, 1e9 - 50j, 1, 3, 3), image[0, -1], 1e-5)
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (1, 7), (20, 10), (128, 112), (301, 97)])
 @pytest.mark.parametrize("levels", [2, 40, 10**6])
 def test_exposure_divides_by_the_exact_percentile(shape, levels):

@@ -26,6 +26,29 @@ def test_one_person_in_two_lights_is_the_same_and_two_people_are_not():
     assert different.score < different.threshold == same.threshold < same.score
 
 
+def test_a_matcher_that_makes_templates_of_probes_prepares_each_face_once():
+    class Brightness:
+        prepared = 0
+
+        def prepare_probe(self, crop):
+            self.prepared += 1
+            return crop.mean(axis=0)
+
+        def prepare_reference(self, crop):
+            return self.template_of(self.prepare_probe(crop))
+
+        def template_of(self, probe):
+            return probe**2
+
+        def score(self, probe, references):
+            return references @ probe
+
+    matcher = Brightness()
+    score = anylight.verify(ADA, BO, method=matcher, cropped=True).score
+    assert matcher.prepared == 2
+    assert score == anylight.score_matrix([ADA], [BO], method=matcher, cropped=True).item()
+
+
 @pytest.mark.parametrize("method", ["elastic", "jets", "turbo-hmm"])
 def test_the_score_is_symmetric_and_is_that_of_the_matrix(method):
     images, options = [ADA, ADA_AGAIN, BO], {"cropped": True, "method": method}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <complex>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -43,5 +44,11 @@ using Affine = std::array<double, 6>;
 // does not antialias: resize the source first if the map shrinks it. The map's terms must be within
 // the range of a float.
 void warp(ConstImage source, const Affine& to_source, Image target);
+
+// target(p) = source(origin + step p) in grey, for points p = x + iy. The part of the source that
+// this covers is resized first if `step` shrinks it, and then warped.
+template <typename T>
+void sample(const Raster<T>& source, std::complex<double> origin, std::complex<double> step,
+            Image target);
 
 }  // namespace anylight

@@ -25,16 +25,17 @@ struct CubicWeights {
 };
 
 // Where a pack of samples lies along one axis: its first taps, and how far it is past the second.
+// Lanes past `count` repeat the last sample.
 struct Taps {
   Eigen::Array<std::int32_t, kPack, 1> first;
   Pack fraction;
 
-  EIGEN_ALWAYS_INLINE Taps(double start, double step, Index size) {
+  EIGEN_ALWAYS_INLINE Taps(double start, double step, int count, Index size) {
     const double last = static_cast<double>(size + 3);
     ANYLIGHT_KEEP_LOOP
     for (int i = 0; i < kPack; ++i) {
       // Counted from 2 pixels outside the source: beyond that, every tap reads the edge.
-      const double place = start + step * i + 1.5;
+      const double place = start + step * std::min(i, count - 1) + 1.5;
       const double above = place > 0 ? place : 0, within = above < last ? above : last;
       const auto whole = static_cast<std::int32_t>(within);
       first[i] = whole - 3;
@@ -67,18 +68,19 @@ void warp(ConstImage source, const Affine& to_source, Image target) {
   const Affine& m = to_source;
   // A row goes through each step as a whole, so that no step waits for the stores of the last.
   const Index width = round_up(target.cols, kPack);
-  Eigen::Array4Xf columns(4, width);
+  Eigen::Array4Xf columns = Eigen::Array4Xf::Zero(4, width);
   Eigen::ArrayXXf across_weights(width, 4);
   Eigen::ArrayXf row(width);
   for (Index y = 0; y < target.rows; ++y) {
     for (Index x = 0; x < width; x += kPack) {
-      const Taps left(m[0] * (x + 0.5) + m[1] * (y + 0.5) + m[2], m[0], source.cols);
-      const Taps top(m[3] * (x + 0.5) + m[4] * (y + 0.5) + m[5], m[3], source.rows);
+      const int count = static_cast<int>(std::min(kPack, target.cols - x));
+      const Taps left(m[0] * (x + 0.5) + m[1] * (y + 0.5) + m[2], m[0], count, source.cols);
+      const Taps top(m[3] * (x + 0.5) + m[4] * (y + 0.5) + m[5], m[3], count, source.rows);
       const CubicWeights across(left.fraction), down(top.fraction);
       for (Index j = 0; j < 4; ++j) pack(&across_weights(x, j)) = across.of[j];
       const auto filter_down = [&, sums = &columns(0, x)](auto four) {
         ANYLIGHT_KEEP_LOOP
-        for (Index i = 0; i < kPack; ++i) {
+        for (Index i = 0; i < count; ++i) {
           const Index u = left.first[i], v = top.first[i];
           Eigen::Map<Four>(sums + 4 * i) =
               down.of[0][i] * four(v, u) + down.of[1][i] * four(v + 1, u) +

@@ -29,6 +29,8 @@ from anylight.text import for_terminal, shortened
 # Faces in one transaction: more spreads the wait for the disk. With fewer, the threads prepare the
 # next ones during each write, and the last write, which nothing overlaps, is short.
 BATCH = 128
+# A new gallery's network is written with this many, while the threads prepare the next ones.
+_FIRST_FEW = 2
 _FAILURES_SPELLED_OUT = 100
 
 
@@ -90,12 +92,16 @@ def enroll_all(
     numbered, finder = enumerate(outcomes), None
     enrolled: list[Enrollment] = []
     failures: dict[int, str] = {}
-    while batch := dict(islice(numbered, BATCH)):
+    while batch := dict(islice(numbered, min(_FIRST_FEW, BATCH))):
+        results: dict[int, Enrollment | str] = {}
+        newcomers: dict[int, Prepared] = {}
+        if finder is None and any(map(_brings_network, batch.values())):
+            results, newcomers = _store(cache, batch)
+        batch |= islice(numbered, BATCH - len(batch))
         finder = finder or LookalikeFinder(cache, BATCH if len(batch) == BATCH else None)
-        ready = {index: item for index, item in batch.items() if isinstance(item, Prepared)}
-        stored, newcomers = _store(cache, list(ready.values())) if ready else ([], {})
-        matches = finder.matches(newcomers)
-        results = dict(zip(ready, stored, strict=True))
+        stored, others = _store(cache, {i: item for i, item in batch.items() if i not in results})
+        results |= stored
+        matches = finder.matches(newcomers | others)
         for index, item in batch.items():
             result = item if isinstance(item, str) else results[index]
             if isinstance(result, str):
@@ -107,12 +113,21 @@ def enroll_all(
     return enrolled, failures
 
 
+def _brings_network(item: Prepared | str) -> bool:
+    """Tell whether storing this face creates a gallery that carries a network."""
+    return isinstance(item, Prepared) and not item.pipeline.stored and bool(item.pipeline.network)
+
+
 def _store(
-    cache: GalleryCache, batch: Sequence[Prepared]
-) -> tuple[list[Enrollment | str], dict[int, Prepared]]:
+    cache: GalleryCache, batch: dict[int, Prepared | str]
+) -> tuple[dict[int, Enrollment | str], dict[int, Prepared]]:
     """Commit these faces together. Also return the first image of each new person, by its id."""
+    ready = {index: item for index, item in batch.items() if isinstance(item, Prepared)}
+    if not ready:
+        return {}, {}
     with cache.database.writing(create=True) as connection:
-        results, added = _numbered(connection, batch)
+        outcomes, added = _numbered(connection, list(ready.values()))
+        results = dict(zip(ready, outcomes, strict=True))
         if not added:  # Then an old file keeps its format too.
             connection.execute("ROLLBACK")
             connection.execute("BEGIN")
@@ -173,6 +188,8 @@ def _record_pipeline(
         pipeline, sample = used, None
         used.to_stored().write(connection)
         store_network(connection, used)
+        if used.network:
+            cache.database.written_networks = {used.network.digest: used.network.data}
     else:
         pipeline = cache.follow(connection)
         sample = sample_template(connection, pipeline)

@@ -149,6 +149,8 @@ def with_detector(stored: StoredPipeline, detector: Detector) -> StoredPipeline:
 
 
 def _network_file(database: Database, sha256: str) -> bytes:
+    if data := database.written_networks.pop(sha256, None):
+        return data
     with database.reading() as connection:
         return read_network(connection, sha256)
 

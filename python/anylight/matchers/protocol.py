@@ -33,6 +33,8 @@ class Matcher(Protocol):
     ``prepare_references(faces)``, ``prepare_probes(faces)``
         Take a list of whole `Face` records and return one result for each. They are then used in
         place of the two methods that take a crop, which may be left out.
+    ``template_of(probe)``
+        Returns the template of a face from its probe, which saves preparing it twice.
     ``batch_size``, ``needs_color``
         The longest such list (32), and whether its faces need their colour crops (True).
     ``search(probe, references)``
@@ -70,6 +72,7 @@ class Scorer:
         self.matcher, self.label = matcher, label
         self._references = optional_part(matcher, "prepare_references", "prepare_reference")
         self._probes = optional_part(matcher, "prepare_probes", "prepare_probe")
+        self.template_of = optional_part(matcher, "template_of", *_STEPS[:4])
         self.search = optional_part(matcher, "search", "score")
         self.explain = optional_part(matcher, "explain", *_STEPS)
         self._diagnose = optional_part(matcher, "diagnose", "score")

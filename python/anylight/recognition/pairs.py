@@ -92,7 +92,7 @@ def verify_faces(
     for name, face in zip(names, faces, strict=True):
         if refused := refusal(face):
             return Verification(refused[0], message=f"{name}: {refused[1]}", method=method)
-    score = pipeline.scores(faces[:1], faces[1:], symmetric=True).item()
+    score = pipeline.pair_score(*filter(None, faces))
 
     def poor_pictures() -> str:
         problems = (face and picture_problem(pipeline, face) for face in faces)

@@ -233,6 +233,14 @@ class Pipeline:
             matrix /= 2
         return matrix
 
+    def pair_score(self, first: Face, second: Face) -> float:
+        """Return the symmetric score of two usable faces, each prepared once if that can be."""
+        if self.scorer.template_of is None:
+            return float(self.scores([first], [second], symmetric=True).item())
+        probes = [self.probe(first), self.probe(second)]
+        templates = [np.asarray(self.scorer.template_of(probe))[None] for probe in probes[::-1]]
+        return float(np.mean(list(map(self.score, probes, templates))))
+
     def calibrated(
         self, one_way: Tail, symmetric: Tail, people: int, detector: str | None = None
     ) -> Calibration:

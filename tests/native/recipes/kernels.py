@@ -133,6 +133,12 @@ RECIPES = {
     "images.encode": lambda rng: [image(rng)],
     "images.quantisation_step": lambda rng: [window(rng)],
     "images.resize": lambda rng: [window(rng), flag(rng), pick(rng, SIDES), pick(rng, SIDES)],
+    "images.sample": lambda rng: [
+        window(rng),
+        flag(rng),
+        *(3 * rng.normal(size=4)).view(complex).tolist(),
+        *image(rng).shape,
+    ],
     "images.set_exposure": lambda rng: [image(rng)],
     "images.value_range": lambda rng: [image(rng)],
     "images.warp": lambda rng: [image(rng), rng.normal(size=6).tolist(), *image(rng).shape],

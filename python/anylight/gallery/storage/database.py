@@ -35,6 +35,8 @@ class Database:
         self.label = "the gallery" if path is None else os.fsdecode(path)
         self.path = None if path is None else absolute_path(self.label)
         self.lock = threading.RLock()
+        self.written_networks: dict[str, bytes] = {}
+        """The network that this object created the gallery with, by hash, until it is next read."""
         self._closed = False
         self._file: OpenFile | None = None
         self._file_state: tuple[int, ...] | None = None

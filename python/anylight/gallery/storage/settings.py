@@ -85,7 +85,9 @@ def is_new(connection: Connection) -> bool:
 def read_network(connection: Connection, sha256: str) -> bytes:
     """Return the file of the face network with this hash."""
     data = b""
-    if row := connection.execute("SELECT rowid FROM network WHERE typeof(data) = 'blob'").fetchone():
+    if row := connection.execute(
+        "SELECT rowid FROM network WHERE typeof(data) = 'blob'"
+    ).fetchone():
         # This copies the file once, and a query would copy it twice.
         with connection.blobopen("network", "data", row[0], readonly=True) as blob:
             data = blob.read()
@@ -100,8 +102,9 @@ def read_network(connection: Connection, sha256: str) -> bytes:
 
 def write_network(connection: Connection, sha256: str | None, data: bytes = b"") -> None:
     """Make this the gallery's network, or with None drop it. An equal one is left as it lies."""
-    query = "SELECT 1 FROM network WHERE sha256 = ? AND data = ?"
-    if sha256 is None or not connection.execute(query, (sha256, data)).fetchone():
+    query = "SELECT 1 FROM network WHERE sha256 = ?"
+    is_named = connection.execute(query, (sha256,)).fetchone()
+    if not (is_named and connection.execute(f"{query} AND data = ?", (sha256, data)).fetchone()):
         connection.execute("DELETE FROM network")
         if sha256 is not None:
             connection.execute("INSERT INTO network VALUES (?, ?)", (sha256, data))
