@@ -2,7 +2,7 @@
 
 from anylight.faces import Face
 from anylight.faces.detectors.detections import Detection
-from anylight.faces.finding import face_at
+from anylight.faces.searching import face_at
 from anylight.images.photo import Photo
 from anylight.recognition.pipeline import Pipeline
 from anylight.recognition.watching.allowance import Purpose

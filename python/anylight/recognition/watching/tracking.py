@@ -11,8 +11,8 @@ import numpy as np
 
 from anylight.faces.detectors.base import Detector
 from anylight.faces.detectors.detections import Detection
-from anylight.faces.finding import align_sightings
 from anylight.faces.placement import Placement
+from anylight.faces.searching import align_sightings
 from anylight.images.photo import Photo
 from anylight.recognition.watching.appearance import Appearance, Scene, is_unchanged
 
