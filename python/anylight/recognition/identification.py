@@ -60,7 +60,7 @@ def identify_each(
 
     def results(image: ImageLike | Face) -> list[Identification]:
         try:
-            faces = pipeline.faces(image, thorough=every_face, **where)
+            faces = pipeline.faces(image, thorough=every_face, main_only=not every_face, **where)
         except ModelError:
             raise
         except InputError as error:
