@@ -13,6 +13,15 @@ namespace simd = Eigen::internal;
 using Lanes = simd::packet_traits<float>::type;
 inline constexpr Index kLanes = simd::packet_traits<float>::size;
 
+// A register of as many integers, and a square of registers. They are deduced, since GCC warns when
+// a register's type is written as a class template's argument.
+template <typename Register>
+typename simd::unpacket_traits<Register>::integer_packet integers_like(Register);
+template <typename Register>
+simd::PacketBlock<Register> square_of(Register);
+using IntegerLanes = decltype(integers_like(Lanes()));
+using LaneSquare = decltype(square_of(Lanes()));
+
 // One register's worth of `low` followed by `high`, from lane kFirst on. Eigen has no such shuffle.
 template <int kFirst, int... kLane>
 EIGEN_ALWAYS_INLINE Lanes slide(Lanes low, Lanes high, std::integer_sequence<int, kLane...>) {

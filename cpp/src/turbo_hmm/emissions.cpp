@@ -8,9 +8,6 @@
 namespace anylight {
 namespace {
 
-// How many components' sums for a row of shifts fit in the registers.
-constexpr Index kComponentTile = Eigen::internal::packet_traits<float>::size == kPack ? 4 : 1;
-
 using Indices = Eigen::Array<std::int32_t, kPack, 1>;
 
 // The index of each lane's first maximum. The loop over lanes is for the compiler to vectorise:
@@ -35,7 +32,6 @@ SiteEmissions::SiteEmissions(const Mixtures& mixtures, const LaneCodes& template
     : mixtures_(mixtures),
       templates_(templates),
       dims_(mixtures.shape.dims),
-      errors_(kShiftsPerAxis * dims_),
       observed_(mixtures.shape.sites.size() * dims_),
       densities_(mixtures.constants.size() * kShifts),
       slopes_(mixtures.components * dims_),
@@ -49,110 +45,46 @@ Index SiteEmissions::cell(Index site, Index shift) const {
          site % cols * kCellsPerSite + shift % kShiftsPerAxis;
 }
 
-template <Index kShiftCount, Index kComponentCount>
-EIGEN_ALWAYS_INLINE void SiteEmissions::log_densities(Index gaussian, const Pack* errors,
-                                                      Pack* densities) const {
-  const Index dims = dims_;
-  const float* const linear = &mixtures_.linear[gaussian * dims];
-  const float* const quadratic = &mixtures_.quadratic[gaussian * dims];
-  constexpr Index kSums = kComponentCount * kShiftCount;
-  Pack sums[kSums];
+ShiftedErrors SiteEmissions::errors_of(Index site, const Pack* observed) const {
+  ShiftedErrors errors{observed, {}, templates_.unit()};
+  const Index corner = cell(site, 0), pitch = mixtures_.shape.cells().cols;
   ANYLIGHT_UNROLL_FULLY
-  for (Index i = 0; i < kSums; ++i) {
-    sums[i] = Pack::Constant(mixtures_.constants[gaussian + i / kShiftCount]);
+  for (Index shift = 0; shift < kShifts; ++shift) {
+    errors.words[shift] =
+        templates_.words(corner + shift / kShiftsPerAxis * pitch + shift % kShiftsPerAxis);
   }
-  for (Index d = 0; d < dims; ++d) {
-    ANYLIGHT_UNROLL_FULLY
-    for (Index i = 0; i < kSums; ++i) {
-      const Pack& error = errors[i % kShiftCount * dims + d];
-      const Index at = i / kShiftCount * dims + d;
-      sums[i] += error * (linear[at] + quadratic[at] * error);
-    }
-  }
-  ANYLIGHT_UNROLL_FULLY
-  for (Index i = 0; i < kSums; ++i)
-    densities[i / kShiftCount * kShifts + i % kShiftCount] = sums[i];
+  return errors;
 }
 
-template <Index kShiftCount>
-void SiteEmissions::log_densities(Index site, const Pack* errors, Pack* densities) const {
-  const Index count = mixtures_.components;
-  Index k = 0;
-  for (; k + kComponentTile <= count; k += kComponentTile) {
-    log_densities<kShiftCount, kComponentTile>(site * count + k, errors, densities + k * kShifts);
-  }
-  for (; k < count; ++k) {
-    log_densities<kShiftCount, 1>(site * count + k, errors, densities + k * kShifts);
-  }
+Quadratics SiteEmissions::quadratics_of(Index site) const {
+  const Index first = site * mixtures_.components;
+  return {&mixtures_.constants[first], &mixtures_.linear[first * dims_],
+          &mixtures_.quadratic[first * dims_]};
 }
 
 void SiteEmissions::evaluate(Index site, const Pack* observed, Pack* log_emissions) {
-  for (Index row = 0; row < kShifts; row += kShiftsPerAxis) {
-    const Index first = cell(site, row);
-    for (Index x = 0; x < kShiftsPerAxis; ++x) {
-      templates_.subtract(observed, first + x, &errors_[x * dims_]);
-    }
-    log_densities<kShiftsPerAxis>(site, errors_.data(), densities(site) + row);
-  }
+  sum_terms(errors_of(site, observed), quadratics_of(site), dims_, mixtures_.components,
+            densities(site));
   std::copy_n(observed, dims_, &observed_[site * dims_]);
   mix(site, log_emissions);
-}
-
-// For a row of shifts, whose errors are in `errors_`.
-template <Index kComponentCount>
-EIGEN_ALWAYS_INLINE void SiteEmissions::add_changes(Index component, Pack* densities) const {
-  const Index dims = dims_;
-  const Pack* const errors = errors_.data();
-  const Pack* const slopes = &slopes_[component * dims];
-  constexpr Index kSums = kComponentCount * kShiftsPerAxis;
-  Pack sums[kSums];
-  ANYLIGHT_UNROLL_FULLY
-  for (Index i = 0; i < kSums; ++i) sums[i] = intercepts_[component + i / kShiftsPerAxis];
-  for (Index d = 0; d < dims; ++d) {
-    ANYLIGHT_UNROLL_FULLY
-    for (Index i = 0; i < kSums; ++i) {
-      sums[i] += errors[i % kShiftsPerAxis * dims + d] * slopes[i / kShiftsPerAxis * dims + d];
-    }
-  }
-  densities += component * kShifts;
-  ANYLIGHT_UNROLL_FULLY
-  for (Index i = 0; i < kSums; ++i) {
-    densities[i / kShiftsPerAxis * kShifts + i % kShiftsPerAxis] += sums[i];
-  }
 }
 
 // A quadratic changes by the step times its derivative halfway, which is linear in the error there.
 void SiteEmissions::update(Index site, const Pack* observed, Pack* log_emissions) {
   const Index count = mixtures_.components, dims = dims_;
-  Pack* const kept = &observed_[site * dims];
-  Pack* const steps = errors_.data();
+  const Quadratics terms = quadratics_of(site);
+  Pack *const kept = &observed_[site * dims], *const slopes = slopes_.data(),
+              *const intercepts = intercepts_.data();
+  std::fill_n(intercepts, count, Pack::Zero());
   for (Index d = 0; d < dims; ++d) {
-    steps[d] = observed[d] - kept[d];
-    kept[d] += 0.5f * steps[d];
-  }
-  for (Index k = 0; k < count; ++k) {
-    const float* const linear = &mixtures_.linear[(site * count + k) * dims];
-    const float* const quadratic = &mixtures_.quadratic[(site * count + k) * dims];
-    Pack* const slopes = &slopes_[k * dims];
-    Pack intercept = Pack::Zero();
-    for (Index d = 0; d < dims; ++d) {
-      const Pack step = steps[d];
-      intercept += step * linear[d];
-      slopes[d] = (step + step) * quadratic[d];
+    const Pack step = observed[d] - kept[d], twice = step + step;
+    kept[d] += 0.5f * step;
+    for (Index k = 0; k < count; ++k) {
+      intercepts[k] += step * terms.linear[d * count + k];
+      slopes[d * count + k] = twice * terms.quadratic[d * count + k];
     }
-    intercepts_[k] = intercept;
   }
-  for (Index row = 0; row < kShifts; row += kShiftsPerAxis) {
-    const Index first = cell(site, row);
-    for (Index x = 0; x < kShiftsPerAxis; ++x) {
-      templates_.subtract(kept, first + x, &errors_[x * dims]);
-    }
-    Index k = 0;
-    for (; k + kComponentTile <= count; k += kComponentTile) {
-      add_changes<kComponentTile>(k, densities(site) + row);
-    }
-    for (; k < count; ++k) add_changes<1>(k, densities(site) + row);
-  }
+  sum_terms(errors_of(site, kept), Changes{intercepts, slopes}, dims, count, densities(site));
   std::copy_n(observed, dims, kept);
   mix(site, log_emissions);
 }
@@ -192,10 +124,11 @@ void SiteEmissions::likeliest_residual(Index site, const Pack* observed, const P
     cells[lane] = corner + shift[lane] / kShiftsPerAxis * pitch + shift[lane] % kShiftsPerAxis;
   }
   templates_.subtract(observed, cells, residual);
-  log_densities<1>(site, residual, at_one_shift_.data());
+  const Index count = mixtures_.components;
+  const Quadratics terms = quadratics_of(site);
+  sum_terms(GivenErrors{residual}, terms, dims_, count, at_one_shift_.data());
 
   // Each lane has its own choice, so it is applied as a sum with weights of 0 and 1.
-  const Index count = mixtures_.components;
   const Pack component = argmax(at_one_shift_.data(), count, kShifts).cast<float>();
   Pack* const chosen = at_one_shift_.data();
   for (Index k = 0; k < count; ++k) {
@@ -203,9 +136,9 @@ void SiteEmissions::likeliest_residual(Index site, const Pack* observed, const P
   }
   for (Index d = 0; d < dims_; ++d) {
     Pack linear = Pack::Zero(), quadratic = Pack::Zero();
-    for (Index k = 0, at = site * count * dims_ + d; k < count; ++k, at += dims_) {
-      linear += chosen[k] * mixtures_.linear[at];
-      quadratic += chosen[k] * mixtures_.quadratic[at];
+    for (Index k = 0; k < count; ++k) {
+      linear += chosen[k] * terms.linear[d * count + k];
+      quadratic += chosen[k] * terms.quadratic[d * count + k];
     }
     precision[d] = -2.0f * quadratic;
     residual[d] -= linear / precision[d];

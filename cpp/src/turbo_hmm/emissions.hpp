@@ -4,12 +4,10 @@
 
 #include "anylight/turbo_hmm.hpp"
 #include "core/eigen.hpp"
-#include "turbo_hmm/lane_codes.hpp"
 #include "turbo_hmm/mixtures.hpp"
+#include "turbo_hmm/sums.hpp"
 
 namespace anylight {
-
-inline constexpr Index kShifts = kShiftsPerAxis * kShiftsPerAxis;
 
 // `observed` is [dimension]: the query's feature at the site, minus the illumination.
 class SiteEmissions {
@@ -35,22 +33,18 @@ class SiteEmissions {
 
  private:
   Index cell(Index site, Index shift) const;
-  template <Index kShiftCount, Index kComponentCount>
-  void log_densities(Index gaussian, const Pack* errors, Pack* densities) const;
-  template <Index kShiftCount>
-  void log_densities(Index site, const Pack* errors, Pack* densities) const;
-  template <Index kComponentCount>
-  void add_changes(Index component, Pack* densities) const;
+  ShiftedErrors errors_of(Index site, const Pack* observed) const;
+  Quadratics quadratics_of(Index site) const;
   void mix(Index site, Pack* log_emissions);
   Pack* densities(Index site) { return &densities_[site * mixtures_.components * kShifts]; }
 
   const Mixtures& mixtures_;
   const LaneCodes& templates_;
   Index dims_;
-  AlignedVector<Pack> errors_;               // [shift][dimension]
+  AlignedVector<Pack> errors_;               // [shift][dimension], for training
   AlignedVector<Pack> observed_;             // [site][dimension], from the last call
   AlignedVector<Pack> densities_;            // [site][component][shift], as logarithms
-  AlignedVector<Pack> slopes_, intercepts_;  // [component][dimension], [component]
+  AlignedVector<Pack> slopes_, intercepts_;  // [dimension][component], [component]
   AlignedVector<Pack> at_one_shift_;         // [component][shift], of which the first shift is used
 };
 

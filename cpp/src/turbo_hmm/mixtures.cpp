@@ -12,6 +12,8 @@ constexpr double kLogTwoPi = 1.8378770664093453;
 Mixtures::Mixtures(const TurboHmmParameters& parameters)
     : shape(parameters.shape), components(parameters.components) {
   const Index dims = shape.dims;
+  linear.resize(shape.sites.size() * dims * components);
+  quadratic.resize(linear.size());
   for (Index site = 0; site < shape.sites.size(); ++site) {
     std::vector<double> mean(dims), second_moment(dims);
     double total = 0;
@@ -23,8 +25,9 @@ Mixtures::Mixtures(const TurboHmmParameters& parameters)
         const double offset = parameters.offsets[k * dims + d];
         const double variance = parameters.variances[k * dims + d];
         constant -= 0.5 * (kLogTwoPi + std::log(variance) + offset * offset / variance);
-        linear.push_back(static_cast<float>(offset / variance));
-        quadratic.push_back(static_cast<float>(-0.5 / variance));
+        const Index at = (site * dims + d) * components + k % components;
+        linear[at] = static_cast<float>(offset / variance);
+        quadratic[at] = static_cast<float>(-0.5 / variance);
         mean[d] += weight * offset;
         second_moment[d] += weight * (variance + offset * offset);
       }

@@ -15,7 +15,7 @@ struct Mixtures {
   TurboHmmShape shape;
   Index components;
   std::vector<float> constants;          // [site][component]
-  std::vector<float> linear, quadratic;  // [site][component][dimension]
+  std::vector<float> linear, quadratic;  // [site][dimension][component]
   // [site][dimension]: the one Gaussian with the mixture's mean and variance.
   std::vector<float> overall_offsets, overall_precisions;
 };
