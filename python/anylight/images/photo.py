@@ -54,7 +54,7 @@ class Photo:
         """
         if isinstance(self._color, Image.Image):
             part = orientation_of(self._color).upright_window(self._color, rows, cols)
-            chroma = [np.asarray(part.getchannel(name)) for name in ("Cb", "Cr")]
+            chroma = [_channel(part, name) for name in ("Cb", "Cr")]
             return [self.pixels[rows, cols], *chroma], _FROM_YCBCR
         window = self.color(rows, cols)
         if window.ndim == 2:
@@ -111,9 +111,13 @@ def _preview(opened: OpenImage, color: bool) -> Photo:
     return _of_luma(whole, opened.scale)
 
 
+def _channel(image: Image.Image, name: str) -> Pixels:
+    return np.frombuffer(image.tobytes("raw", name), np.uint8).reshape(image.size[::-1])
+
+
 def _of_luma(stored: Image.Image, scale: int) -> Photo:
     has_color = stored.mode != "L"
-    luma = np.asarray(stored.getchannel(0) if has_color else stored)
+    luma = _channel(stored, "Y" if has_color else "L")
     luma = np.ascontiguousarray(orientation_of(stored).upright_array(luma))
     return Photo(luma, False, stored if has_color else luma, scale)
 
