@@ -33,15 +33,3 @@
 #else
 #define ANYLIGHT_KEEP_IN_REGISTER(value)
 #endif
-
-// Put before a loop whose steps read nothing that another step writes. Bytes may alias anything, so
-// a compiler cannot see that for itself.
-#if defined(__clang__)
-#define ANYLIGHT_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#elif defined(__GNUC__)
-#define ANYLIGHT_INDEPENDENT _Pragma("GCC ivdep")
-#elif defined(_MSC_VER)
-#define ANYLIGHT_INDEPENDENT __pragma(loop(ivdep))
-#else
-#define ANYLIGHT_INDEPENDENT
-#endif

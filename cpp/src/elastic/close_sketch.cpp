@@ -38,14 +38,30 @@ struct alignas(kVector) Costs {
   Cost all[kVector + kMostClose * kSize + kVector];
 };
 
+// [from before, from after][shift]
+using Prices = Cost[2][kSize];
+
+// Lets every shift take the cost of a neighbour, `distance` places away, at its price. Clang does
+// not vectorise this if it knows that the distance is 1.
+EIGEN_DONT_INLINE void relax(const Cost* from, Index distance, const Prices& prices, Index faces,
+                             Cost* __restrict to) {
+  for (Index face = 0; face < faces; ++face, from += kSize, to += kSize) {
+    for (Index i = 0; i < kSize; ++i) {
+      const Cost before = from[i - distance] + prices[0][i], here = from[i];
+      const Cost after = from[i + distance] + prices[1][i];
+      to[i] = std::min(here, std::min(before, after));
+    }
+  }
+}
+
 class Tree {
  public:
   Tree() {
     for (Index i = 0; i < kSize; ++i) {
-      prices_[0][0][i] = i % kPack > 0 ? kPrice : kForbidden;
-      prices_[0][1][i] = i % kPack + 1 < kShifts.cols ? kPrice : kForbidden;
-      prices_[1][0][i] = i >= kPack ? kPrice : kForbidden;
-      prices_[1][1][i] = i + kPack < kSize ? kPrice : kForbidden;
+      across_[0][i] = i % kPack > 0 ? kPrice : kForbidden;
+      across_[1][i] = i % kPack + 1 < kShifts.cols ? kPrice : kForbidden;
+      down_[0][i] = i >= kPack ? kPrice : kForbidden;
+      down_[1][i] = i + kPack < kSize ? kPrice : kForbidden;
       padding_[i] = i % kPack < kShifts.cols ? 0 : kForbidden;
     }
   }
@@ -76,8 +92,8 @@ class Tree {
       for (Index node = half * (length - 1); node != middle; node += half ? -1 : 1) {
         add_node(node, halves[half]);
         for (int step = 0; step < steps; ++step) {
-          relax<0>(halves[half], moved_);
-          relax<1>(moved_, halves[half]);
+          relax(halves[half].of(0), 1, across_, count_, moved_.of(0));
+          relax(moved_.of(0), kPack, down_, count_, halves[half].of(0));
         }
       }
     }
@@ -87,22 +103,6 @@ class Tree {
 
   void add(Costs& from, Costs& to) const {
     for (Index i = 0, size = count_ * kSize; i < size; ++i) to.of(0)[i] += from.of(0)[i];
-  }
-
-  // Lets every shift take a neighbour's cost along one axis, at the price.
-  template <Index kAxis>
-  void relax(Costs& source, Costs& target) const {
-    constexpr Index kDistance = kAxis == 0 ? 1 : kPack;
-    for (Index face = 0; face < count_; ++face) {
-      const Cost* const from = source.of(face);
-      Cost* const to = target.of(face);
-      ANYLIGHT_INDEPENDENT
-      for (Index i = 0; i < kSize; ++i) {
-        const Cost before = from[i - kDistance] + prices_[kAxis][0][i], here = from[i];
-        const Cost after = from[i + kDistance] + prices_[kAxis][1][i];
-        to[i] = std::min(here, std::min(before, after));
-      }
-    }
   }
 
   void add_block(const SignWeights& probe, const SketchedFaces& faces, Index row, Index column,
@@ -132,29 +132,29 @@ class Tree {
           [&](Index group, int sign, Index i) { return weights[group * kGroupSigns + sign][i]; });
 
       // Every weight differs from either a plus or a minus.
+      const Bytes negative = tables_.look_up([](Index) { return 0; });
+      const Bytes positive = tables_.look_up([](Index) { return ~0; });
       alignas(kVector) Cost half_of_all[kVector];
-      tables_.look_up([](Index) { return 0; }, [&](Index i, Byte sum) { half_of_all[i] = sum; });
-      tables_.look_up([](Index) { return ~0; },
-                      [&](Index i, Byte sum) { half_of_all[i] = Cost(half_of_all[i] + sum) >> 1; });
+      for (Index i = 0; i < kVector; ++i) half_of_all[i] = (negative[i] + positive[i]) / 2;
       for (Index face = 0; face < count_; ++face) {
         constexpr Index kGroups = kBandSigns / kGroupSigns;
+        const Bytes differing = tables_.look_up([&](Index group) {
+          return signs_[face][group / kGroups] >> (group % kGroups * kGroupSigns);
+        });
         Cost* const own = costs.of(face) + start;
-        tables_.look_up(
-            [&](Index group) {
-              return signs_[face][group / kGroups] >> group % kGroups * kGroupSigns;
-            },
-            [&](Index i, Byte differing) {
-              const Cost cost = differing - half_of_all[i];
-              own[i] += std::min(cost, Cost(2 * cost + kGoodGain));
-            });
+        ANYLIGHT_KEEP_LOOP
+        for (Index i = 0; i < kVector; ++i) {
+          const Cost cost = differing[i] - half_of_all[i];
+          own[i] += std::min(cost, Cost(2 * cost + kGoodGain));
+        }
       }
     }
   }
 
   SignTables<kBlockSigns> tables_;
   Costs spine_[2] = {}, row_[2] = {}, moved_ = {};
-  Cost prices_[2][2][kSize];  // [across, down][from before, from after][shift]
-  Cost padding_[kSize];       // kForbidden where there is no shift, and else 0
+  Prices across_, down_;
+  Cost padding_[kSize];  // kForbidden where there is no shift, and else 0
   std::uint32_t signs_[kMostClose][kBlockSites * kBands];  // each band's, at the block's sites
   Index count_ = 0;
 };
@@ -164,7 +164,6 @@ class Tree {
 SignWeights::SignWeights(const DenseFace& probe) {
   for (Index y = 0; y < kField.rows; ++y) {
     for (Index c = 0; c < kJet; ++c) {
-      ANYLIGHT_INDEPENDENT
       for (Index x = 0; x < kField.cols; ++x) {
         // A cast rounds down only above zero.
         const auto raised = static_cast<int>(probe.jets[y][c][x] * kWeightScale + 16.5f);

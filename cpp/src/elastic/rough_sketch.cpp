@@ -62,23 +62,23 @@ void add_word(const DenseFace& probe, Index word, Index count, Scratch& scratch)
   });
   for (Index face = 0; face < count; ++face) {
     Byte* const counts = scratch.counts[0] + (face + 1) * kVector;
-    scratch.tables.look_up(
-        [own = scratch.words[face][word]](Index group) { return own >> group * kGroupSigns; },
-        [counts](Index i, Byte differing) {
-          counts[i] += std::min<Byte>(differing, kBlockSigns - counts[i]);
-        });
+    const std::uint64_t own = scratch.words[face][word];
+    const Bytes differing =
+        scratch.tables.look_up([own](Index group) { return own >> (group * kGroupSigns); });
+    ANYLIGHT_KEEP_LOOP
+    for (Index i = 0; i < kVector; ++i)
+      counts[i] += std::min(differing[i], Byte(kBlockSigns - counts[i]));
   }
 }
 
 // Lets every count take a neighbour's along one axis, at the price.
-template <Index kDistance>
-void relax(const Byte* from, Index count, const Byte* padding, Byte* to) {
+EIGEN_DONT_INLINE void relax(const Byte* from, Index distance, Index count, const Byte* padding,
+                             Byte* __restrict to) {
   for (Index at = kVector; at <= count * kVector; at += kVector) {
-    ANYLIGHT_INDEPENDENT
     ANYLIGHT_KEEP_LOOP
     for (Index i = 0; i < kVector; ++i) {
-      const Byte before = from[at + i - kDistance], here = from[at + i],
-                 after = from[at + i + kDistance], least = padding[i];
+      const Byte before = from[at + i - distance], here = from[at + i],
+                 after = from[at + i + distance], least = padding[i];
       const Byte beside = std::min(before, after) + kPrice;
       to[at + i] = std::max(std::min(here, beside), least);
     }
@@ -100,8 +100,8 @@ void rough_agreements(const DenseFace& probe, const SketchedFaces& faces, float*
     for (Index word = first; word < first + kBlockWords; ++word)
       add_word(probe, word, count, scratch);
     for (int step = 0; step < kSlack; ++step) {
-      relax<1>(scratch.counts[0], count, scratch.padding, scratch.counts[1]);
-      relax<kPitch>(scratch.counts[1], count, scratch.padding, scratch.counts[0]);
+      relax(scratch.counts[0], 1, count, scratch.padding, scratch.counts[1]);
+      relax(scratch.counts[1], kPitch, count, scratch.padding, scratch.counts[0]);
     }
     for (Index i = 0; i < count * kVector; ++i) scratch.totals[i] += counts[i];
   }

@@ -5,6 +5,8 @@
 // alone, so a reference only adds up their entries.
 #pragma once
 
+#include <array>
+
 #include "core/unroll.hpp"
 #include "elastic/parts.hpp"
 
@@ -12,6 +14,8 @@ namespace anylight::elastic {
 
 using Byte = std::uint8_t;
 inline constexpr Index kVector = 64;
+// Bytes may alias anything, so compilers vectorise a loop only if it writes a local one of these.
+using Bytes = std::array<Byte, kVector>;
 
 // Tables for kSigns signs, whose weights together must fit a byte.
 template <Index kSigns>
@@ -21,7 +25,6 @@ class SignTables {
   template <typename Probe>
   void fill(const Probe& probe) {
     for (Index group = 0; group < kTables; ++group) {
-      ANYLIGHT_INDEPENDENT
       ANYLIGHT_KEEP_LOOP
       for (Index i = 0; i < kVector; ++i) {
         Byte differing[kValues] = {};
@@ -41,23 +44,24 @@ class SignTables {
     }
   }
 
-  // Calls use(i, weight) with the weight that differs at each shift. signs(group) has that group's
-  // signs in its lowest bits, where 1 is negative.
-  template <typename Signs, typename Use>
-  EIGEN_ALWAYS_INLINE void look_up(const Signs& signs, const Use& use) const {
+  // The weight that differs at each shift. signs(group) has that group's signs in its lowest bits,
+  // where 1 is negative.
+  template <typename Signs>
+  EIGEN_ALWAYS_INLINE Bytes look_up(const Signs& signs) const {
     const Byte* entries[kTables];
     ANYLIGHT_UNROLL_FULLY
     for (Index group = 0; group < kTables; ++group) {
       entries[group] = entries_[group][signs(group) & (kValues - 1)];
     }
-    ANYLIGHT_INDEPENDENT
+    Bytes sums;
     ANYLIGHT_KEEP_LOOP
     for (Index i = 0; i < kVector; ++i) {
       Byte sum = 0;
       ANYLIGHT_UNROLL_FULLY
       for (Index group = 0; group < kTables; ++group) sum += entries[group][i];
-      use(i, sum);
+      sums[i] = sum;
     }
+    return sums;
   }
 
  private:
