@@ -50,7 +50,7 @@ build_arm_wheel() {
 # Counts the multiplications in each folder of kernels. A vectorised loop is followed by up to three
 # scalar steps for its remainder, so there must be a NEON one for every three scalar ones.
 check_neon() {
-  local folder
+  local folder object
   for folder in "$arm"/build/CMakeFiles/anylight_baseline.dir/cpp/src/*; do
     [ "${folder##*/}" != core ] || continue
     aarch64-linux-gnu-objdump -d --no-show-raw-insn "$folder"/*.o | awk -v name="${folder##*/}" '
@@ -60,10 +60,25 @@ check_neon() {
         exit !(vector > 0 && 3 * vector >= scalar)
       }'
   done
+  # The sketches multiply nothing. They add 16 bytes at a time.
+  for object in "$arm"/build/CMakeFiles/anylight_baseline.dir/cpp/src/elastic/*_sketch.cpp.o; do
+    echo -n "NEON additions of bytes in ${object##*/}: "
+    aarch64-linux-gnu-objdump -d "$object" | grep -cE '\sadd\s+v[0-9]+\.16b'
+  done
 }
 
-# Builds the wheel for 64-bit Arm, and runs the tests that need no real data under QEMU. The Python
-# in .venv must be of the same minor version as Debian's. ANYLIGHT_ARM_TESTS selects other tests.
+# A gallery goes from this machine to Arm and back, and its scores must agree.
+check_moved_gallery() {
+  local python
+  mkdir "$arm/moved"
+  for python in "$bin/python" "$arm/venv/bin/python" "$bin/python"; do
+    "$python" .ci/moved_gallery.py "$arm/moved"
+  done
+}
+
+# Builds the wheel for 64-bit Arm, and runs the tests that need no real data under QEMU, which takes
+# hours. ANYLIGHT_ARM_TESTS selects others by their markers. The Python in .venv must be of the same
+# minor version as Debian's.
 step_arm() {
   arm=$(mktemp -d -p "${ANYLIGHT_ARM_DIR:-$scratch}")
   apt_install g++-aarch64-linux-gnu qemu-user
@@ -78,5 +93,6 @@ step_arm() {
     --only-binary :all: --excludes <(echo pyamg) --target "$packages" \
     -r pyproject.toml --extra test
   "$bin/python" -m zipfile -e "$arm"/dist/*.whl "$packages"
+  check_moved_gallery
   "$arm/venv/bin/python" -m pytest -q -m "${ANYLIGHT_ARM_TESTS:-not real_data}"
 }

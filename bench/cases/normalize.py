@@ -26,13 +26,13 @@ SMOOTHNESS = 5
 def cases() -> Iterator[Case]:
     for subset, lamp in [(1, "A+000E+00"), (3, "A-035E+15"), (5, "A+110E+15")]:
         name = f"multigrid 168x192, Yale B subset {subset}"
-        yield Case(name, partial(solvers, partial(yale_face, lamp)), target=25)
+        yield Case(name, partial(solvers, partial(yale_face, lamp)), target=40)
     for name, image in [
         ("168x192, rendered face", partial(rendered_face, (192, 168))),
         ("512x512, rendered face", partial(rendered_face, (512, 512))),
         ("512x512, photo", photo),
     ]:
-        yield Case(f"multigrid {name}", partial(solvers, image), target=25, slow="512" in name)
+        yield Case(f"multigrid {name}", partial(solvers, image), target=40, slow="512" in name)
     for name, image in [
         ("rendered face", lambda shape: mirrored_to(rendered_face((512, 512)), shape)),
         ("photo", lambda shape: mirrored_to(photo(), shape)),

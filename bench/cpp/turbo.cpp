@@ -25,7 +25,6 @@ void forward_backward(benchmark::State& state, TurboShape shape, Index radius, i
   report_share(state, states * (16 + rounds * (4 * (4.0 * width + 2) + 6)), 8 * states);
 }
 
-BENCHMARK_CAPTURE(forward_backward, elastic_one_pair, {{15, 12}, {13, 15}, 1}, 1, 1);
 BENCHMARK_CAPTURE(forward_backward, turbo_hmm_16_pairs, {{8, 8}, {5, 5}, 16}, 4, 2);
 BENCHMARK_CAPTURE(forward_backward, motion_640x480, {{80, 107}, {15, 15}, 1}, 2, 2);
 
