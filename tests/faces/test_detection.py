@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from anylight._support import ncnn_engine
 from anylight.datasets import yaleb
 from anylight.errors import ModelError
 from anylight.faces import find_faces, get_detector
-from anylight.images import jpeg
+from anylight.faces.detectors.yunet_network import YuNetNetwork
+from anylight.images import jpeg, resize
 from anylight.render import render_photo
 from anylight.render.canvas import HEAD
 
@@ -195,9 +197,29 @@ print(cv2.getNumThreads())"""
 
 
 def test_yunet_finds_faces_without_waiting_for_opencvs_import(yunet_path):
+    pytest.importorskip("ncnn")
     code = """import sys, anylight.faces, anylight.render
 print(len(anylight.faces.find_faces(anylight.render.render_photo(0))), "cv2" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1 False\n"
+
+
+@pytest.mark.parametrize("shape", [(64, 64), (96, 96), (160, 224)])
+def test_yunet_on_ncnn_agrees_with_opencv_on_every_cell(yunet_path, shape, monkeypatch):
+    pytest.importorskip("ncnn")
+    image = 255 * resize(render_photo(0)[100:400, 170:470], shape)
+    network = YuNetNetwork(yunet_path.read_bytes())
+    scores, points = network(image, 0)
+    monkeypatch.setattr(ncnn_engine, "has_ncnn", lambda: False)
+    expected_scores, expected_points = network(image, 0)
+    assert expected_scores.max() > 0.6
+    np.testing.assert_allclose(scores, expected_scores, atol=1e-3)
+    np.testing.assert_allclose(points, expected_points, atol=0.01)
+
+
+def test_faces_are_found_without_ncnn(yunet, monkeypatch):
+    monkeypatch.setattr(ncnn_engine, "has_ncnn", lambda: False)
+    picture, centres = scene((640, 480), (330, 10, 180), (20, 200, 100), (200, 30, 60))
+    assert_found(find_faces(picture, lambda: yunet), centres)
 
 
 def test_a_real_face_that_is_upside_down_is_unusable(yunet, yalea_path):

@@ -17,12 +17,12 @@ import pytest
 from anylight import _native
 from anylight.errors import InputError
 from native.mutations import mutated
-from native.recipes import elastic, faces, kernels, network
+from native.recipes import elastic, kernels, network
 
 pytestmark = [pytest.mark.native, pytest.mark.filterwarnings("ignore")]
 
-RECIPES = kernels.RECIPES | elastic.RECIPES | faces.RECIPES | network.RECIPES
-USES = kernels.USES | elastic.USES | faces.USES
+RECIPES = kernels.RECIPES | elastic.RECIPES | network.RECIPES
+USES = kernels.USES | elastic.USES
 SEEDS = int(os.environ.get("ANYLIGHT_FUZZ_SEEDS", 30))
 MUTATIONS_PER_SEED = 8
 HANG_SECONDS = 120

@@ -23,7 +23,7 @@ def database(tmp_path):
 
 
 def is_locked(path):
-    code = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('begin immediate')"
+    code = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('begin immediate')"
     return (
         b"locked" in subprocess.run([sys.executable, "-c", code, path], capture_output=True).stderr
     )

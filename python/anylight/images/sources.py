@@ -95,7 +95,7 @@ def is_base64_image(start: str) -> bool:
     found = _BASE64.match(start)
     if not found or found[0].startswith("data:"):
         return bool(found)
-    return format_of(base64.urlsafe_b64decode(found[0])) is not None
+    return format_of(base64.b64decode(found[0].replace("-", "+").replace("_", "/"))) is not None
 
 
 def _is_stdin(path: str) -> bool:

@@ -127,6 +127,7 @@ RECIPES = {
     "gabor.Bank.jets": jets_at_points,
     "gabor.Bank.planes": strided_responses,
     "gabor.Bank.responses": strided_responses,
+    "faces.describe": lambda rng: [floats(rng, *_native.faces.PATCH)],
     "illumination.solve": illumination,
     "images.block_contrast": lambda rng: [image(rng, [6, 7, 16, 33]), rng.integers(1, 3)],
     "images.decode": lambda rng: [(255 * image(rng)).astype(np.uint8)],

@@ -1,4 +1,4 @@
-"""The YuNet detector (Wu, Peng and Yu, 2023), run by a kernel of its own.
+"""The YuNet detector (Wu, Peng and Yu, 2023).
 
 A search of reduced copies proposes faces. Each is then cut upright from the full image, at one
 size and with its own exposure, and looked at again: that confirms it and corrects its five points.
@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from anylight import _native
 from anylight.faces.detectors.base import Detector
 from anylight.faces.detectors.detections import Detection
 from anylight.faces.detectors.tones import Tone, evened
-from anylight.faces.detectors.yunet_weights import weights_of
+from anylight.faces.detectors.yunet_network import STRIDES, YuNetNetwork
 from anylight.faces.framing import CROP_SHAPE
 from anylight.faces.placement import Placement, Points, in_crop
 from anylight.faces.sampling import sample, shrunk
@@ -50,7 +49,7 @@ class YuNet(Detector):
 
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
-        self._network = _native.faces.YuNet(weights_of(data))
+        self._network = YuNetNetwork(data)
 
     def _search(self, grey: GreyImage, smallest: float, tone: Tone) -> list[Detection]:
         found = self._propose(tone(grey), 1)
@@ -83,7 +82,7 @@ class YuNet(Detector):
         # The search also fires on a face that is upside down, with points that make no sense.
         for turned, view in enumerate((patch, patch[::-1, ::-1])):
             needed = max(found.confidence, best.confidence, _ACCEPT_TURNED) if turned else _ACCEPT
-            scores, points = self._network.detect(view, _PATCH, _PATCH, _PROPOSE)
+            scores, points = self._network(view, _PROPOSE)
             central = abs(points @ _MEAN - middle) < width / 2
             scores, points = scores[central], points[central]
             if scores.size and scores.max() > needed:
@@ -93,10 +92,14 @@ class YuNet(Detector):
         return best
 
     def _propose(self, level: GreyImage, shrink: int) -> list[Detection]:
-        cell = _native.faces.CELL
-        rows, cols = (max(math.ceil((side + _BORDER) / cell), 2) * cell for side in level.shape)
-        scores, points = self._network.detect(level, rows, cols, _PROPOSE)
-        points *= shrink
+        # OpenCV 4 gives nonsense if the coarsest layer is one cell wide.
+        cell = STRIDES[-1]
+        spare = [max(math.ceil((side + _BORDER) / cell), 2) * cell - side for side in level.shape]
+        padded = level
+        for axis, (side, more) in enumerate(zip(level.shape, spare, strict=True)):
+            padded = padded.take(np.arange(side + more) - more // 2, axis, mode="clip")
+        scores, points = self._network(padded, _PROPOSE)
+        points = (points - complex(spare[1] // 2, spare[0] // 2)) * shrink
         centres = points @ _MEAN
         found: list[Detection] = []
         while scores.size and len(found) < _MAX_PROPOSALS:
