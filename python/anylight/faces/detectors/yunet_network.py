@@ -24,7 +24,7 @@ _OUTPUTS = [f"{head}_{stride}" for head in ("cls", "obj", "kps", "bbox") for str
 # convolutions at each stride. Joined, they have these channels.
 _HEAD_KINDS, _HEAD_STEPS = 4, 2
 _CLASS_AND_OBJECTNESS, _MOVES = [0, 5], slice(6, 16)
-# An OpenCV engine keeps the buffers of its last searches, so few with so many pixels are kept.
+# An engine keeps the buffers of its last searches, so few or none with so many pixels are kept.
 _LARGE_SEARCH = 1_000_000
 
 
@@ -32,7 +32,7 @@ class YuNetNetwork:
     """The network of one model file. It serves any number of threads, and survives a fork."""
 
     def __init__(self, model: bytes) -> None:
-        self._model = model
+        self._model, self._nodes = model, _for_grey(model)
         self._pool = EnginePool(self._opencv_nets)
         self._by_process: dict[int, NcnnEngine] = {}
 
@@ -48,9 +48,10 @@ class YuNetNetwork:
         return scores[kept], anchors[kept] + strides[kept] * steps
 
     def _on_ncnn(self, image: GreyImage) -> tuple[Values, Values]:
-        if (process := os.getpid()) not in self._by_process:
-            self._by_process[process] = NcnnEngine(_for_grey(self._model), in_16_bits=False)
-        maps = self._by_process[process](image[None])
+        kept = self._by_process if image.size < _LARGE_SEARCH else {}
+        if (process := os.getpid()) not in kept:
+            kept[process] = NcnnEngine(self._nodes, in_16_bits=False)
+        maps = kept[process](image[None])
         cells = np.concatenate([one.reshape(len(one), -1) for one in maps], axis=1)
         against = 1 + np.exp(np.minimum(-cells[_CLASS_AND_OBJECTNESS], 40))
         return 1 / np.sqrt(against[0] * against[1]), cells[_MOVES].T
