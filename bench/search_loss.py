@@ -1,7 +1,7 @@
 """What the default search loses among 10,000 real references: python bench/search_loss.py [--all]
 
-The exhaustive search takes about half a second a probe. By default it runs only on the probes that the
-default search gets wrong, which bounds the loss from above; --all runs it on every probe.
+The exhaustive search takes about half a second a probe. By default it runs only on the probes that
+the default search gets wrong, which bounds the loss from above; --all runs it on every probe.
 """
 
 import sys
