@@ -12,20 +12,29 @@ from pathlib import Path
 import numpy as np
 
 from anylight import Gallery, score_matrix
+from anylight.images import save_image
 from anylight.render import Lamp, render_face
 
 PEOPLE_A_RUN = 3
-# Of the range of a method's scores. A template's number that rounds the other way moves a score.
+# Of a method's largest score. One pixel of a crop that rounds the other way moves a score this far.
 TOLERANCE = 1e-3
 
 
-def scores_of(gallery: Gallery, people: int) -> dict[str, list[float]]:
+def picture(folder: Path, person: int, azimuth: int = 0) -> Path:
+    """Return a rendered face's file. It is made once, so that every run reads the same pixels."""
+    path = folder / f"{person}_{azimuth}.png"
+    if not path.exists():
+        save_image(path, render_face(person, Lamp(azimuth)))
+    return path
+
+
+def scores_of(gallery: Gallery, folder: Path, people: int) -> dict[str, list[float]]:
     """Return the scores on the stored templates, and each method's on templates made here."""
-    probes = [render_face(person, Lamp(40, 10), seed=1) for person in range(people)]
+    probes = [picture(folder, person, 40) for person in range(people)]
     results = [gallery.identify(probe) for probe in probes]
     assert [result.name for result in results] == [f"person {n}" for n in range(people)], results
     scores = {"gallery": [result.score for result in results]}
-    references = [render_face(person) for person in range(PEOPLE_A_RUN)]
+    references = [picture(folder, person) for person in range(PEOPLE_A_RUN)]
     for method in ("elastic", "jets", "turbo-hmm"):
         matrix = score_matrix(probes[:2], references, cropped=True, method=method)
         scores[method] = matrix.ravel().tolist()
@@ -38,13 +47,13 @@ def main(folder: Path) -> None:
         if record.exists():
             expected = json.loads(record.read_bytes())
             people = len(expected["gallery"])
-            for name, found in scores_of(gallery, people).items():
+            for name, found in scores_of(gallery, folder, people).items():
                 gap = np.abs(np.subtract(found, expected[name])).max()
                 print(f"{platform.machine()}, {name}: the scores differ by at most {gap:.1e}")
-                assert gap <= TOLERANCE * np.ptp(found)
+                assert gap <= TOLERANCE * np.abs(found).max()
         for person in range(people, people + PEOPLE_A_RUN):
-            gallery.enroll(f"person {person}", render_face(person))
-        record.write_text(json.dumps(scores_of(gallery, people + PEOPLE_A_RUN)), "utf-8")
+            gallery.enroll(f"person {person}", picture(folder, person))
+        record.write_text(json.dumps(scores_of(gallery, folder, people + PEOPLE_A_RUN)), "utf-8")
 
 
 if __name__ == "__main__":
