@@ -6,9 +6,10 @@ import pytest
 
 import anylight
 from anylight import _native
+from anylight._support import ncnn_engine
 from anylight.errors import InputError, ModelError
 from anylight.faces import face_from_crop
-from anylight.matchers.network import NetworkMatcher, onnx
+from anylight.matchers.network import NetworkMatcher
 from anylight.matchers.network.embedding import embed, gamma_for
 from staff import crop
 from tiny_network import STRIDE, tiny_network, weights
@@ -54,7 +55,7 @@ def test_sface_gives_the_same_embeddings_on_both_engines_and_in_any_thread(sface
     quick = np.array([network.embed(levels) for levels in crops])
     with ThreadPoolExecutor(3) as pool:
         assert np.array_equal(list(pool.map(network.embed, crops)), quick)
-    monkeypatch.setattr(onnx, "_has_ncnn", lambda: False)
+    monkeypatch.setattr(ncnn_engine, "has_ncnn", lambda: False)
     exact = np.array([network.embed(levels) for levels in crops])
     errors = np.linalg.norm(quick - exact, axis=1) / np.linalg.norm(exact, axis=1)
     assert 0 < errors.max() < 0.03
@@ -120,7 +121,7 @@ def test_only_deep_shadows_are_lifted():
 def test_without_ncnn_sface_gives_opencvs_own_embedding_on_any_thread(sface_path, monkeypatch):
     import cv2
 
-    monkeypatch.setattr(onnx, "_has_ncnn", lambda: False)
+    monkeypatch.setattr(ncnn_engine, "has_ncnn", lambda: False)
     face = face_from_crop(np.sqrt(crop(0)))
     assert gamma_for(face.color_crop) == 1
     theirs = cv2.FaceRecognizerSF.create(str(sface_path), "").feature(face.color_crop)[0]

@@ -4,14 +4,14 @@ import hashlib
 import os
 import threading
 from collections.abc import Callable, Mapping
-from functools import cache, lru_cache
-from importlib.util import find_spec
+from functools import lru_cache
 from typing import Any, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anylight import _native
+from anylight._support import ncnn_engine
 from anylight._support.checks import checked_numbers
 from anylight._support.downloads import SFACE, model_bytes
 from anylight._support.engines import EnginePool
@@ -115,7 +115,7 @@ class Network:
         """Return the embedding of a colour crop whose levels are in 0..1."""
         black, white = self.input_range
         planes = levels.transpose(2, 0, 1)[None] * np.float32(white - black) + np.float32(black)
-        if self.is_sface and _has_ncnn():
+        if self.is_sface and ncnn_engine.has_ncnn():
             embedding = self._engine("ncnn", SFaceEngine)(planes[0])
         else:
             embedding = self._run_on_opencv(planes)
@@ -180,12 +180,6 @@ def _loaded(digest: str, process: int) -> tuple[dict[str, object], threading.Loc
 
 def _opencv_pool(file: bytes) -> EnginePool:
     return EnginePool(lambda cv2: cv2.dnn.readNetFromONNX(np.frombuffer(file, np.uint8)))
-
-
-@cache
-def _has_ncnn() -> bool:
-    """It comes with the extra ``photos``, which those who have their own OpenCV leave out."""
-    return find_spec("ncnn") is not None
 
 
 def _unpickled(options: dict[str, Any], data: bytes) -> Network:
