@@ -41,7 +41,7 @@ def padded_yale_b(corpus: LabelledFaces, data: Path) -> LabelledFaces:
 
     def found(key: str) -> Face:
         with Image.open(data / FOLDERS["yaleb"] / key) as crop:
-            return next(iter(find_faces(np.pad(crop, _PADDING, "edge"))), NO_FACE)
+            return next(iter(find_faces(np.pad(crop, _PADDING, "edge"), main_only=True)), NO_FACE)
 
     return replace(crops, faces=list(map_in_threads(found, crops.label("key").tolist())))
 
@@ -70,6 +70,7 @@ def report(
     harsh = padded.where(subset=["3", "4", "5"])
     yield f"Yale B as photos, subsets 3 to 5: faces found {share(padded.usable[harsh])}"
     yield f"Of those: {gallery(held_out, padded, harsh & padded.usable, frontal)}"
+    yield f"Of all: {gallery(held_out, padded, harsh, frontal)}"
 
 
 def listed_pairs(held_out: HeldOut, faces: LabelledFaces, lfw: Dataset) -> str:

@@ -21,6 +21,7 @@ Network empty_network(const std::vector<Index>& widths) {
 // Networks of the shipped model's sizes.
 Model empty_model() {
   Model model;
+  model.site_whitening = model.face_whitening = empty_network({kNovelty, kNovelty});
   model.site = empty_network({kSiteInputs, 48, 16, 2});
   model.face = empty_network({kFaceInputs, 16, 1});
   model.evidence = empty_network({kTerms, 32, kKinds});

@@ -57,11 +57,19 @@ Network network_of(const Layers& layers) {
   return network;
 }
 
-Matcher make(bool logarithm, const Bytes& mean_jets, const Array<float>& usual, const Layers& site,
+Matcher make(bool logarithm, const Bytes& mean_jets, const Array<float>& usual,
+             const Layers& site_whitening, const Layers& face_whitening, const Layers& site,
              const Layers& face, const Layers& evidence) {
   check_shape("mean_jets", mean_jets, {kSites.size(), kJet});
   check_shape("usual", usual, {kFeatures, kSites.size()});
-  Model model{logarithm, {}, {}, network_of(site), network_of(face), network_of(evidence)};
+  Model model{logarithm,
+              {},
+              {},
+              network_of(site_whitening),
+              network_of(face_whitening),
+              network_of(site),
+              network_of(face),
+              network_of(evidence)};
   std::memcpy(model.mean_jets, mean_jets.data(), sizeof model.mean_jets);
   std::memcpy(model.usual, usual.data(), sizeof model.usual);
   return Matcher(model);
@@ -134,10 +142,12 @@ void register_elastic(py::module_ module) {
   module.attr("STEP") = kStep;
   module.attr("JET") = kJet;
   module.attr("FEATURES") = Index{kFeatures};
+  module.attr("TEXTURE_FEATURES") = Index{kNovelty};
   module.attr("SITE_INPUTS") = kSiteInputs;
   module.attr("FACE_INPUTS") = kFaceInputs;
   module.attr("TERMS") = Index{kTerms};
   module.attr("KINDS") = kKinds;
+  module.attr("MOST_AT_SITE") = kMostAtSite;
   module.attr("UNDECIDED") = kUndecided;
   module.attr("TEMPLATE_BYTES") = sizeof(Template);
   module.attr("JETS_OFFSET") = offsetof(Template, jets);

@@ -39,6 +39,10 @@ def stored_maps(template):
     return {name: grid / scales[name] for name, grid in zip(scales, maps, strict=True)}
 
 
+def stored_style(template):
+    return template[_native.elastic.SUMMARY_OFFSET + 5 * 180 :][:23] / 16
+
+
 def test_a_template_holds_the_jets_and_maps_of_direct_convolution():
     image = render_face(3, Lamp(40, 20), shape=SMALL)
     (jets, maps), template = slow.fields(image), MATCHER.prepare_reference(image)
@@ -52,11 +56,16 @@ def test_the_networks_of_one_face_equal_numpy_ones():
     image[60:] = image[60]
     template, usual = MATCHER.prepare_reference(image), MATCHER.usual_features.reshape(-1, 15, 12)
     maps, mean_jets = stored_maps(template), MATCHER.mean_jets.reshape(15, 12, 24) / 180
-    features = slow.features(slow.fields(image)[0], maps, mean_jets, usual)
+    dense = slow.fields(image)[0]
+    features, novelty = slow.features(dense, maps, mean_jets, usual, MATCHER.site_whitening)
     of_sites, of_face = MATCHER.kernel.network_inputs(MATCHER.prepare_probe(image))
     np.testing.assert_allclose(of_sites, slow.site_inputs(features, usual), atol=0.01)
     np.testing.assert_allclose(of_face, slow.face_inputs(features), atol=0.01)
     expected = slow.network(MATCHER.site_network, of_sites).clip(0, 1).reshape(2, 15, 12)
+    assert novelty.min() < 1.7 < 3.5 < novelty.max()
+    expected[0] *= np.interp(novelty, (1.7, 3.5), (1, 0))
+    style = slow.network(MATCHER.face_whitening, features[:23].mean(axis=(1, 2))[:, None])
+    np.testing.assert_allclose(stored_style(template), style.ravel().clip(-7.94, 7.94), atol=0.05)
     np.testing.assert_allclose([maps["visibility"], maps["background"]], expected, atol=0.005)
     assert MATCHER.visible_share(template[None]) == pytest.approx(expected[0].mean(), abs=0.005)
 
@@ -74,9 +83,14 @@ def test_the_networks_of_one_face_equal_numpy_ones():
 def test_every_score_term_and_the_score_equal_numpy_ones(other, step):
     template = MATCHER.prepare_reference(render_face(3, shape=SMALL))
     image = render_face(other, Lamp(50), warp=1, shape=SMALL)[:, ::step]
-    probe, own = MATCHER.prepare_probe(image), stored_maps(MATCHER.prepare_reference(image))
+    probe, own = MATCHER.prepare_probe(image), MATCHER.prepare_reference(image)
+    styles = stored_style(own), stored_style(template)
     expected = slow.score_terms(
-        slow.fields(image)[0], own, stored_jets(template), stored_maps(template)
+        slow.fields(image)[0],
+        stored_maps(own),
+        stored_jets(template),
+        stored_maps(template),
+        styles,
     )
     [terms] = MATCHER.score_terms(probe, template[None])
     for found, (name, values) in zip(terms, expected.items(), strict=True):
@@ -191,10 +205,12 @@ def test_templates_of_another_size_are_refused():
         MATCHER.score(harsh(0), crowd()[:, :-1])
 
 
-@pytest.mark.parametrize("name", ["site_network", "face_network", "evidence_network"])
+@pytest.mark.parametrize(
+    "name", ["site_whitening", "face_whitening", "site_network", "face_network", "evidence_network"]
+)
 def test_a_network_that_does_not_fit_is_refused(name):
     first, *others = getattr(MATCHER, name)
-    for layers in ((), (first[1:], *others), (first * np.nan, *others), (first, first)):
+    for layers in ((), (first[1:], *others), (first * np.nan, *others), (first, first[1:])):
         with pytest.raises(ModelError, match=name.replace("_", " ")):
             replace(MATCHER, **{name: layers})
 

@@ -46,12 +46,7 @@ def test_women_in_one_studio_are_not_the_same(women, expression):
     assert false_accepts(women[expression]) <= 0.002
 
 
-KNOWN_LIMIT = pytest.mark.xfail(strict=True, reason="blocks coarser than any in the fit: 2% pass")
-
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[KNOWN_LIMIT] * (name == "mosaic")) for name in DAMAGE]
-)
+@pytest.mark.parametrize("name", DAMAGE)
 def test_strangers_with_the_same_damage_are_not_the_same(women, name):
     damaged = [face_from_crop(DAMAGE[name](face.grey).astype("f4")) for face in women["smiling"]]
     assert all(face.usable for face in damaged)

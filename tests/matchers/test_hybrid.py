@@ -50,8 +50,9 @@ def test_blur_lowers_the_sharpness():
     assert sharpness_of(measure_style(sharp)) > 0.5
 
 
-def test_each_term_equals_its_definition(sface_path):
-    a, b = face(0), replace(face(1), photo_crop=face(1).color_crop // 3)
+@pytest.mark.parametrize("other", [0, 1], ids=["same", "stranger"])
+def test_each_term_equals_its_definition(sface_path, other):
+    a, b = face(0, 1), replace(face(other), photo_crop=face(other).color_crop // 3)
     embeddings = [embed(MATCHER.network, one) for one in (a, b)]
     lengths = np.linalg.norm(embeddings, axis=1)
     styles = [measure_style(one.color_crop) for one in (a, b)]
@@ -62,10 +63,12 @@ def test_each_term_equals_its_definition(sface_path):
     texture = Pipeline(MATCHER.elastic).scores([a], [b]).item()
     expected = {
         "network": -np.log(1 - network),
-        "texture": max(texture, 0),
-        "texture_where_network_is_weak": max(texture, 0) * weak.max(),
+        "texture": np.clip(texture, 0, 40),
         "other_texture_in_sharp_photos": np.clip(texture, -6, 0) * min(map(sharpness_of, styles)),
-        "shared_style": -max(style - 0.1, 0) * (1 - np.ptp(visible)),
+        "shared_style": -max(style - 0.1, 0)
+        * (1 - np.ptp(visible))
+        * np.interp(texture, (0, 8), (1, 0)),
+        "both_hidden": visible.max() - 1,
         "unequal_quality": np.ptp(weak),
     }
     probe, templates = MATCHER.prepare_probes([a])[0], np.stack(MATCHER.prepare_references([b]))

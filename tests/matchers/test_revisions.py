@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from anylight._support import ncnn_engine
 from anylight.faces import face_from_crop, find_faces
 from anylight.faces.alignment import ALIGNMENT_REVISION
 from anylight.faces.alignment.refining import refined
 from anylight.faces.placement import Placement
 from anylight.images import as_grey
-from anylight.matchers.network import onnx
 from anylight.matchers.registry import METHODS, load_model, matcher_class
 from anylight.matchers.turbo_hmm.features import GRID_SHAPE, Features
 from anylight.matchers.turbo_hmm.matcher import RELEASED_MODEL
@@ -25,9 +25,9 @@ FROZEN = Path(__file__).with_name("frozen")
 
 # By method and revision: the scores of a.png on b.png and c.png, and of b.png on c.png.
 SCORES = {
-    ("elastic", 2): [17.92834, -6.24173, -15.54665],
+    ("elastic", 3): [24.6758, -8.14355, -18.50731],
     ("network", 1): [0.83409, 0.68601, 0.60632],
-    ("hybrid", 1): [1.16999, -0.20747, -0.4469],
+    ("hybrid", 2): [2.9067, -0.01646, -0.26192],
     ("turbo-hmm", 1): [0.08943, 0.04234, 0.06846],
     ("jets", 1): [0.9238, 0.83475, 0.8282],
     ("eigenfaces", 1): [0.51924, 0.77283, 0.11636],
@@ -70,7 +70,7 @@ def test_a_scorer_gives_the_scores_of_its_revision(method, request, monkeypatch)
     if method in ("network", "hybrid"):
         request.getfixturevalue("sface_path")
         # In 32 bits. test_network.py ties the 16-bit engine to this one.
-        monkeypatch.setattr(onnx, "_has_ncnn", lambda: False)
+        monkeypatch.setattr(ncnn_engine, "has_ncnn", lambda: False)
     expected = np.array(SCORES[method, matcher_class(method).revision])
     # Instruction sets round differently, and so may move an 8-bit template by a step.
     tolerance = TURBO_HMM_ROUNDING if method == "turbo-hmm" else 0.003 * np.ptp(expected)

@@ -73,8 +73,8 @@ def squeezed(values):
     return values / (1 + np.abs(values))
 
 
-def features(dense, maps, mean_jets, usual):
-    """Return features x 15 x 12, each less its usual value."""
+def features(dense, maps, mean_jets, usual, whitening):
+    """Return features x 15 x 12, each less its usual value, and the novelty of each site."""
     powers = dense[..., ::2] ** 2 + dense[..., 1::2] ** 2
     cells = np.array(
         [[powers[y - 3 : y + 3, x - 3 : x + 3].mean(axis=(0, 1)) for x in COLUMNS] for y in ROWS]
@@ -84,11 +84,14 @@ def features(dense, maps, mean_jets, usual):
         return np.moveaxis(values.reshape(15, 12, 2, 6).sum(axis=-1), -1, 0)
 
     log_powers, even = np.moveaxis(np.log(cells + 0.01), -1, 0), at_sites(dense)[..., ::2]
-    novelty = np.log(((log_powers - usual[:12]) ** 2).mean(axis=0) + 0.02)
     banded = [by_band(v) for v in (cells**2, at_sites(powers) ** 2, even, even**2)]
     typicality, light = decode(dense, mean_jets)[0], maps["light"]
-    others = [typicality, maps["sharpness"], novelty, maps["contrast"], light, light - light.mean()]
-    return np.concatenate([log_powers, *banded, others]) - usual
+    relative = maps["contrast"] - maps["contrast"].mean()
+    texture = np.concatenate([log_powers, *banded, [typicality, maps["sharpness"], relative]])
+    nearby = np.array([smoothed(grid).ravel() for grid in texture - usual[:23]])
+    novelty = (network(whitening, nearby) ** 2).mean(axis=0).reshape(15, 12)
+    others = [np.log(novelty + 0.1), maps["contrast"], light, light - light.mean()]
+    return np.concatenate([texture, others]) - usual, novelty
 
 
 def site_inputs(features, usual):
@@ -118,7 +121,7 @@ def mirror_image(jets):
     return np.stack([turned.real, turned.imag], axis=-1).reshape(15, 12, 24)
 
 
-def score_terms(dense, probe_maps, jets, reference_maps):
+def score_terms(dense, probe_maps, jets, reference_maps, styles):
     """Return each named term at each site, in the kernel's order."""
     direct, mirror = decode(dense, jets), decode(dense, mirror_image(jets))
     fits = [np.mean(found[0] * np.abs(found[0])) for found in (direct, mirror)]
@@ -132,12 +135,20 @@ def score_terms(dense, probe_maps, jets, reference_maps):
     )
     gap = squeezed(2 * np.abs(a["light"] - b["light"]))
 
+    across, down = np.moveaxis(np.floor(shifts + 0.5).astype(int), -1, 0)
+    products = dense[ROWS[:, None] + down, COLUMNS + across] * (
+        mirror_image(jets) if mirrored else jets
+    )
+
     def roughness(shift):
         above, left = np.vstack([shift[:1], shift[:-1]]), np.hstack([shift[:, :1], shift[:, :-1]])
         return squeezed((np.abs(shift - above) + np.abs(shift - left)) / 2)
 
     terms = {
         "similarity": similarity,
+        "coarse similarity": 2 * products[..., 12:].sum(axis=-1),
+        "face similarity": similarity.mean(),
+        "feature similarity": np.average(similarity, weights=np.exp(lower["contrast"]) ** 2),
         "nearby excess": smoothed(similarity - (a["background"] + b["background"]) / 2),
         "certainty": certainty,
         "lower visibility": lower["visibility"],
@@ -152,6 +163,7 @@ def score_terms(dense, probe_maps, jets, reference_maps):
         "light gap": gap,
         "face light gap": gap.mean(),
         "shared light": np.prod([squeezed(m["light"] - m["light"].mean()) for m in (a, b)], axis=0),
+        "shared style": squeezed(np.mean(styles[0] * styles[1])),
         "roughness down": roughness(shifts[..., 1]),
         "roughness across": roughness(shifts[..., 0]),
         "row": ROW,
@@ -162,6 +174,6 @@ def score_terms(dense, probe_maps, jets, reference_maps):
 
 
 def score(layers, terms):
-    ordinary, *sharing = np.exp(network(layers, terms).mean(axis=1))
+    ordinary, *sharing = np.exp(network(layers, terms).clip(max=30).mean(axis=1))
     against_sharing = 1 / sum(1 / ratio for ratio in sharing) + np.exp(-2.5)
     return -np.log(1 / ordinary + 1 / against_sharing)

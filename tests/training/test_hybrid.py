@@ -29,7 +29,10 @@ def test_the_embedding_map_removes_what_strangers_share_and_keeps_the_person():
     people, shadow = rng.normal(size=(400, 128)), rng.normal(size=128)
     shaded = people[:60] + shadow
     scene = LabelledFaces(with_embeddings(shaded), np.arange(60), {"scene": np.full(60, "one")})
-    affine = fit_embedding_map(anylight.Network(), with_embeddings(people), [(scene, "scene", 1)])
+    no_pairs = np.empty((0, 2), int)
+    affine = fit_embedding_map(
+        anylight.Network(), with_embeddings(people), no_pairs, [(scene, "scene", 1)]
+    )
     a, b, clear = (
         mapped(vector / np.linalg.norm(vector), affine)
         for vector in (people[100] + shadow, people[101] + shadow, people[100])
@@ -37,6 +40,16 @@ def test_the_embedding_map_removes_what_strangers_share_and_keeps_the_person():
     a, b, clear = (vector / np.linalg.norm(vector) for vector in (a, b, clear))
     assert a @ b < 0.2
     assert a @ clear > 0.9
+
+
+def test_the_embedding_map_removes_what_changes_between_one_persons_photos():
+    rng = np.random.default_rng(0)
+    people, smile = rng.normal(size=(200, 128)), rng.normal(size=128)
+    photos = with_embeddings(np.vstack([people - smile / 2, people + smile / 2]))
+    affine = fit_embedding_map(anylight.Network(), photos, np.arange(400).reshape(2, -1).T, [])
+    new = rng.normal(size=128)
+    a, b = (mapped(one / np.linalg.norm(one), affine) for one in (new - smile / 2, new + smile / 2))
+    assert a @ b / np.linalg.norm(a) / np.linalg.norm(b) > 0.95
 
 
 def test_the_style_map_centres_the_styles_and_limits_their_spread():

@@ -72,7 +72,10 @@ def test_a_hybrid_refits_its_elastic_and_its_weights_and_records_its_people(
     anylight.train(data, "hybrid", **QUICK).save(tmp_path / "model.npz")
     model, shipped = anylight.load_model(tmp_path / "model.npz"), Hybrid.default()
     assert model.weights != shipped.weights
-    assert all(model.weights[name] == shipped.weights[name] for name in ("network", "shared_style"))
+    assert all(
+        model.weights[name] == shipped.weights[name]
+        for name in ("network", "shared_style", "both_hidden")
+    )
     assert not np.array_equal(
         model.elastic.evidence_network[0], shipped.elastic.evidence_network[0]
     )

@@ -26,7 +26,7 @@ inline constexpr Index kFilters = kBands * kOrientations;
 inline constexpr Index kJet = 2 * kFilters;  // [band][orientation][real, imaginary]
 inline constexpr Index kSketchWords = 3 * kSites.cols;
 
-// What is measured at each site of one face. Those before kContrast depend on the jets alone.
+// What is measured at each site of one face. Those before kContrast do not follow the exposure.
 enum Feature : Index {
   kPower,                         // for each filter, the logarithm of its mean power about the site
   kCellPeak = kPower + kFilters,  // for each band, how far one orientation dominates that power
@@ -35,7 +35,8 @@ enum Feature : Index {
   kEvenPower = kPolarity + kBands,    // for each band: high on a line, and low on an edge
   kTypicality = kEvenPower + kBands,  // the similarity to the mean face, after decoding
   kSharpness,                         // the logarithm of the fine band over the coarse one
-  kNovelty,        // the logarithm of the powers' mean squared distance from their usual values
+  kRelativeContrast,                  // the logarithm of the contrast, less its mean over the face
+  kNovelty,        // the logarithm of how unlike real faces' the features above are, about the site
   kContrast,       // logarithm
   kLight,          // logarithm
   kRelativeLight,  // the same, less its mean over the face
@@ -53,9 +54,12 @@ inline constexpr Index kFaceInputs = kContrast * kSites.size() / (kBlock * kBloc
 // What is known at each site of a decoded pair. Every term lies in -1..1. "Lower" and "higher" are
 // of the two faces' values.
 enum Term : Index {
-  kSimilarity,    // the posterior's mean of the dot product of the two jets
-  kNearbyExcess,  // the similarity less the mean of the two backgrounds, smoothed over sites
-  kCertainty,     // the root of the summed squares of the posterior: low if many shifts fit
+  kSimilarity,         // the posterior's mean of the dot product of the two jets
+  kCoarseSimilarity,   // the coarse band's part of it at the mean shift, doubled
+  kFaceSimilarity,     // the mean similarity
+  kFeatureSimilarity,  // the same, with the sites of high contrast counting most
+  kNearbyExcess,       // the similarity less the mean of the two backgrounds, smoothed over sites
+  kCertainty,          // the root of the summed squares of the posterior: low if many shifts fit
   kLowerVisibility,
   kHigherVisibility,
   kFaceVisibility,  // the mean of kHigherVisibility over the face
@@ -68,6 +72,7 @@ enum Term : Index {
   kLightGap,         // how much the two lights differ
   kFaceLightGap,     // its mean over the face
   kSharedLight,      // positive where both faces are brighter, or both darker, than elsewhere
+  kSharedStyle,      // positive if both faces differ from usual ones in the same way
   kRoughnessDown,    // how much the downward shift differs from the neighbours'
   kRoughnessAcross,  // the same for the shift across
   kRow,
@@ -90,6 +95,9 @@ enum Map : Index {
 inline constexpr float kJetScale = 180.0f, kShareScale = 127.0f, kLogScale = 16.0f;
 // The kinds of stranger: an ordinary one, and others who share a pattern with the other face.
 inline constexpr Index kKinds = 3;
+// No site gives more evidence than this, so a part that matches perfectly, such as a shared cloth,
+// cannot outweigh the rest of the face.
+inline constexpr float kMostAtSite = 30.0f;
 // A shared pattern hides who is behind it, but is no evidence of two people. So it lowers a score
 // only to about this, which is below the usual thresholds, and such scores keep their order.
 inline constexpr float kUndecided = -2.5f;
@@ -99,8 +107,9 @@ inline constexpr float kNoFaceScore = -100.0f;
 // What a probe and a reference both know of their own face.
 struct Summary {
   std::int8_t maps[kMaps][kSites.size()];
-  std::int8_t visible_share;  // the mean of the visibility map
-  std::int8_t is_upright;     // 1 if the crop looks like an upright face
+  std::int8_t style[kNovelty];  // the whitened means of the features, times kLogScale
+  std::int8_t visible_share;    // the mean of the visibility map
+  std::int8_t is_upright;       // 1 if the crop looks like an upright face
 };
 
 // A reference. Any bytes are safe to match against.
@@ -109,7 +118,7 @@ struct Template {
   std::int8_t sketch[kBands][2][kSketchWords][8];
   std::int8_t jets[kSites.size()][kJet];
   Summary summary;
-  std::int8_t unused[26];  // 0; keeps a stack of templates on cache lines
+  std::int8_t unused[3];  // 0; keeps a stack of templates on cache lines
 };
 using References = std::vector<const Template*>;
 
@@ -127,9 +136,12 @@ struct Model {
   // The jets of the mean face, and each feature's mean over real faces.
   std::int8_t mean_jets[kSites.size()][kJet] = {};
   float usual[kFeatures][kSites.size()] = {};
-  Network site;      // kSiteInputs -> visibility, background
-  Network face;      // kFaceInputs -> negative if the crop is no upright face
-  Network evidence;  // kTerms -> the log likelihood ratio against each kind of stranger
+  // kNovelty smoothed features -> as many, which have a mean square of 1 over real faces.
+  Network site_whitening;
+  Network face_whitening;  // the same for their means over the face
+  Network site;            // kSiteInputs -> visibility, background
+  Network face;            // kFaceInputs -> negative if the crop is no upright face
+  Network evidence;        // kTerms -> the log likelihood ratio against each kind of stranger
 };
 
 using SiteMap = std::array<float, kSites.size()>;
@@ -150,11 +162,11 @@ const Summary& summary_of(const DenseFace& probe);
 Template template_of(const DenseFace& probe);
 
 struct SketchOptions {
-  bool close = false;   // both bands at every shift, and not the coarse one at every second
+  bool close = false;   // finer and slower, and on another scale
   bool mirror = false;  // the better of each reference and its mirror image
 };
 
-// How far the signs of the probe's jets agree with each reference's, from -1 to 1: a cheap
+// How far the signs of the probe's jets agree with each reference's: a cheap
 // estimate of how the references will rank. On the thread pool.
 void sketch_scores(const DenseFace& probe, const References& references, SketchOptions options,
                    float* scores);

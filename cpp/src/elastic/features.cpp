@@ -109,6 +109,8 @@ void keep_sites(const float* field, std::int8_t* map) {
 Matcher::Matcher(const Model& model)
     : model_(model), bank_({{3.5, 6.0}, kOrientations, 0.65, 2.5}) {
   check::numbers("the usual features", model.usual[0], kFeatures * kSites.size(), -1e6f, 1e6f);
+  check_network("the site whitening", model.site_whitening, kNovelty, kNovelty);
+  check_network("the face whitening", model.face_whitening, kNovelty, kNovelty);
   check_network("the site network", model.site, kSiteInputs, 2);
   check_network("the face network", model.face, kFaceInputs, 1);
   check_network("the evidence network", model.evidence, kTerms, kKinds);

@@ -135,7 +135,7 @@ struct PairedMaps {
   Eigen::Array<float, kSites.size(), kMaps> probe, reference;
 };
 PairedMaps paired_maps(const Summary& probe, const Summary& reference, const Correspondence& found);
-void site_terms(const Summary& probe, const Summary& reference, const Correspondence& found,
+void site_terms(const DenseFace& probe, const Template& reference, const Correspondence& found,
                 SiteTable<kTerms>& terms);
 
 }  // namespace anylight::elastic

@@ -22,19 +22,20 @@ float softmax(float a, float b) { return std::max(a, b) + std::log1p(std::exp(-s
 float softmin(float a, float b) { return -softmax(-a, -b); }
 
 // Returns the score, and each site's share of it if that is asked for.
-float weigh(const Model& model, const Summary& probe, const Summary& reference,
+float weigh(const Model& model, const DenseFace& probe, const Template& reference,
             const Correspondence& found, float* shares = nullptr) {
   SiteTable<kTerms> terms;
   SiteTable<kKinds> table;
   site_terms(probe, reference, found, terms);
   evaluate(model.evidence, terms.data(), kPaddedSites, table.data());
+  table = table.min(kMostAtSite);
 
   const auto evidence = [&](Index kind) { return table.col(kind).head<kSites.size()>(); };
   float ratios[kKinds];
   for (Index kind = 0; kind < kKinds; ++kind) ratios[kind] = evidence(kind).mean();
   const float sharing = std::accumulate(ratios + 2, ratios + kKinds, ratios[1], softmin);
   float score = std::max(softmin(ratios[0], softmax(sharing, kUndecided)), kLowestScore);
-  if (!probe.is_upright || !reference.is_upright) {
+  if (!probe.summary.is_upright || !reference.summary.is_upright) {
     score = kNoFaceScore + kNoFaceScale * std::min(score, -kLowestScore);
   }
   if (shares) {
@@ -53,7 +54,7 @@ float weigh(const Model& model, const Summary& probe, const Summary& reference,
 void Matcher::score(const DenseFace& probe, const References& references, float* scores) const {
   if (!references.empty()) check::not_null("scores", scores);
   decode(probe, references, [&](Index i, const Correspondence& found) {
-    scores[i] = weigh(model_, probe.summary, references[i]->summary, found);
+    scores[i] = weigh(model_, probe, *references[i], found);
   });
 }
 
@@ -61,7 +62,7 @@ Explanation Matcher::explain(const DenseFace& probe, const Template& reference) 
   Explanation out{};
   decode(probe, {&reference}, [&](Index, const Correspondence& found) {
     const PairedMaps maps = paired_maps(probe.summary, reference.summary, found);
-    weigh(model_, probe.summary, reference.summary, found, out.evidence.data());
+    weigh(model_, probe, reference, found, out.evidence.data());
     Sites::Map(out.shift_y.data()) = found.shift_y;
     Sites::Map(out.shift_x.data()) = found.shift_x;
     Sites::Map(out.light.data()) = maps.probe.col(kLightMap) - maps.reference.col(kLightMap);

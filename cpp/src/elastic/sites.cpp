@@ -7,6 +7,11 @@
 namespace anylight::elastic {
 namespace {
 
+// The site network knows only the damage that it was fitted on. So visibility also fades out
+// between these two novelties, whatever the cause. Lower ones trust unusual faces less too.
+constexpr float kFamiliar = 1.7f, kForeign = 3.5f;
+constexpr float kLeastNovelty = 0.1f, kMostNovelty = 1e3f;
+
 using Features = Eigen::Array<float, kSites.size(), kFeatures>;
 
 // A filter's mean power over the kStep x kStep pixels about each site.
@@ -40,10 +45,9 @@ Sites measured(const DenseFace& face, Map map) {
   return Bytes::Map(face.summary.maps[map]).cast<float>() / kLogScale;
 }
 
-// Each feature, less its usual value at the site.
+// Each feature but the novelty, less its usual value at the site.
 void measure(const Model& model, const DenseFace& face, Features& features) {
-  constexpr float kLeastPower = 0.01f, kLeastNovelty = 0.02f;
-  const auto usual = Features::Map(model.usual[0]);
+  constexpr float kLeastPower = 0.01f;
   features.setZero();
   for (Index filter = 0; filter < kFilters; ++filter) {
     const Index band = filter / kOrientations;
@@ -54,23 +58,32 @@ void measure(const Model& model, const DenseFace& face, Features& features) {
     features.col(kJetPeak + band) += (even.square() + odd.square()).square();
     features.col(kPolarity + band) += even;
     features.col(kEvenPower + band) += even.square();
-    features.col(kNovelty) += (features.col(kPower + filter) - usual.col(kPower + filter)).square();
   }
-  features.col(kNovelty) = (features.col(kNovelty) / kFilters + kLeastNovelty).log();
   features.col(kTypicality) = similarity_to(face, model.mean_jets);
   features.col(kSharpness) = measured(face, kSharpnessMap);
-  features.col(kContrast) = measured(face, kContrastMap);
-  const Sites light = measured(face, kLightMap);
+  const Sites contrast = measured(face, kContrastMap), light = measured(face, kLightMap);
+  features.col(kRelativeContrast) = contrast - contrast.mean();
+  features.col(kContrast) = contrast;
   features.col(kLight) = light;
   features.col(kRelativeLight) = light - light.mean();
-  features -= usual;
+  features -= Features::Map(model.usual[0]);
 }
 
 // Of the face network's columns, only the first is used.
 struct Inputs {
   SiteTable<kSiteInputs> site = SiteTable<kSiteInputs>::Zero();
   Eigen::Array<float, kPack, kFaceInputs> face = decltype(face)::Zero();
+  Sites novelty;
 };
+
+// The squared Mahalanobis distance from real faces, for each feature: about 1 on a face.
+Sites novelty_of(const Model& model, const float* smoothed_features) {
+  SiteTable<kNovelty> whitened;
+  evaluate(model.site_whitening, smoothed_features, kPaddedSites, whitened.data());
+  Sites sum = Sites::Zero();
+  for (Index f = 0; f < kNovelty; ++f) sum += whitened.col(f).head<kSites.size()>().square();
+  return (sum / kNovelty).min(kMostNovelty);
+}
 
 const Inputs& inputs_of(const Model& model, const DenseFace& face) {
   thread_local const auto inputs = std::make_unique<Inputs>();
@@ -79,6 +92,10 @@ const Inputs& inputs_of(const Model& model, const DenseFace& face) {
   auto site = inputs->site.topRows<kSites.size()>();
   Index block = 0;
   for (Index f = 0; f < kFeatures; ++f) {
+    if (f == kNovelty) {
+      inputs->novelty = novelty_of(model, inputs->site.col(kFeatures).data());
+      features.col(f) += (inputs->novelty + kLeastNovelty).log();
+    }
     const Sites own = features.col(f), smooth = smoothed(own);
     site.col(f) = own;
     site.col(kFeatures + f) = smooth;
@@ -113,6 +130,8 @@ void summarise(const Model& model, View<const std::uint8_t> inside, DenseFace& f
   evaluate(model.site, inputs.site.data(), kPaddedSites, maps.data());
   evaluate(model.face, inputs.face.data(), kPack, upright.data());
   maps = maps.max(0.0f).min(1.0f) * kShareScale;
+  maps.col(kVisibilityMap).head<kSites.size()>() *=
+      ((kForeign - inputs.novelty) / (kForeign - kFamiliar)).max(0.0f).min(1.0f);
   float total = 0;
   for (Index site = 0; site < kSites.size(); ++site) {
     const float visibility = is_inside(inside, site) ? maps.col(kVisibilityMap)[site] : 0;
@@ -121,6 +140,11 @@ void summarise(const Model& model, View<const std::uint8_t> inside, DenseFace& f
     total += visibility;
   }
   face.summary.visible_share = quantise(total / kSites.size());
+
+  Eigen::Array<float, kPack, kNovelty> style;
+  const decltype(style) means = inputs.site.block<kPack, kNovelty>(0, 2 * kFeatures);
+  evaluate(model.face_whitening, means.data(), kPack, style.data());
+  for (Index f = 0; f < kNovelty; ++f) face.summary.style[f] = quantise(style(0, f) * kLogScale);
   face.summary.is_upright = upright[0] >= 0;
 }
 

@@ -1,5 +1,7 @@
 // The score terms of a decoded pair. Each is bounded, so that no unusual image can buy a high score
 // with one of them.
+#include <numeric>
+
 #include "core/checks.hpp"
 #include "elastic/parts.hpp"
 
@@ -36,6 +38,29 @@ Index nearest_site(Index site, const Correspondence& found) {
          nearest(site % kSites.cols, found.shift_x[site], kSites.cols);
 }
 
+Sites coarse_similarity(const DenseFace& probe, const Template& reference,
+                        const Correspondence& found) {
+  SiteJets mirror;
+  if (found.mirrored) mirror_jets(reference.jets, mirror);
+  const SiteJets& jets = found.mirrored ? mirror : reference.jets;
+  const auto nearest = [](float shift, Index reach) {
+    return std::clamp<Index>(static_cast<Index>(shift + reach + 0.5f), 0, 2 * reach);
+  };
+  Sites sums = Sites::Zero();
+  for (Index site = 0; site < kSites.size(); ++site) {
+    const Index y = window_of(site).y + nearest(found.shift_y[site], kReachY);
+    const Index x = window_of(site).x + nearest(found.shift_x[site], kReachX);
+    for (Index c = kJet / kBands; c < kJet; ++c) sums[site] += jets[site][c] * probe.jets[y][c][x];
+  }
+  return sums * (kBands / kJetScale);
+}
+
+float shared_style(const Summary& a, const Summary& b) {
+  const float mean = std::inner_product(a.style, a.style + kNovelty, b.style, 0) /
+                     (kNovelty * kLogScale * kLogScale);
+  return mean / (1 + std::abs(mean));
+}
+
 }  // namespace
 
 PairedMaps paired_maps(const Summary& probe, const Summary& reference,
@@ -51,9 +76,9 @@ PairedMaps paired_maps(const Summary& probe, const Summary& reference,
   return maps;
 }
 
-void site_terms(const Summary& probe, const Summary& reference, const Correspondence& found,
+void site_terms(const DenseFace& probe, const Template& reference, const Correspondence& found,
                 SiteTable<kTerms>& terms) {
-  const PairedMaps maps = paired_maps(probe, reference, found);
+  const PairedMaps maps = paired_maps(probe.summary, reference.summary, found);
   const auto lower = [&](Map map) -> Sites {
     return maps.probe.col(map).min(maps.reference.col(map));
   };
@@ -64,6 +89,10 @@ void site_terms(const Summary& probe, const Summary& reference, const Correspond
 
   const Sites background = (lower(kBackgroundMap) + higher(kBackgroundMap)) / 2;
   out.col(kSimilarity) = found.similarity;
+  out.col(kCoarseSimilarity) = coarse_similarity(probe, reference, found);
+  const Sites prominence = (2 * lower(kContrastMap)).exp();
+  out.col(kFaceSimilarity).setConstant(found.similarity.mean());
+  out.col(kFeatureSimilarity).setConstant((found.similarity * prominence).sum() / prominence.sum());
   out.col(kNearbyExcess) = smoothed(found.similarity - background);
   out.col(kCertainty) = found.certainty;
 
@@ -83,6 +112,8 @@ void site_terms(const Summary& probe, const Summary& reference, const Correspond
   out.col(kSharedLight) =
       relative(maps.probe.col(kLightMap)) * relative(maps.reference.col(kLightMap));
 
+  out.col(kSharedStyle).setConstant(shared_style(probe.summary, reference.summary));
+
   out.col(kRoughnessDown) = roughness(found.shift_y);
   out.col(kRoughnessAcross) = roughness(found.shift_x);
   out.col(kRow) = site_rows();
@@ -97,7 +128,7 @@ void score_terms(const DenseFace& probe, const References& references, float* te
   if (!references.empty()) check::not_null("terms", terms);
   decode(probe, references, [&](Index i, const Correspondence& found) {
     SiteTable<kTerms> table;
-    site_terms(probe.summary, references[i]->summary, found, table);
+    site_terms(probe, *references[i], found, table);
     Eigen::ArrayXXf::Map(terms + i * kTerms * kSites.size(), kSites.size(), kTerms) =
         table.topRows<kSites.size()>();
   });

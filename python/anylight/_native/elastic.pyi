@@ -12,10 +12,12 @@ FIRST_SITE: tuple[int, int]
 STEP: int
 JET: int
 FEATURES: int
+TEXTURE_FEATURES: int
 SITE_INPUTS: int
 FACE_INPUTS: int
 TERMS: int
 KINDS: int
+MOST_AT_SITE: float
 UNDECIDED: float
 TEMPLATE_BYTES: int
 JETS_OFFSET: int
@@ -41,6 +43,8 @@ class Matcher:
         logarithm: bool,
         mean_jets: _Bytes,
         usual: _Floats,
+        site_whitening: Sequence[_Floats],
+        face_whitening: Sequence[_Floats],
         site: Sequence[_Floats],
         face: Sequence[_Floats],
         evidence: Sequence[_Floats],

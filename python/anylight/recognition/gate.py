@@ -36,11 +36,7 @@ LIMITS = {"elastic": _FOR_TEXTURE, "hybrid": _FOR_NETWORKS, "network": _FOR_NETW
 """The methods that judge pictures. Any other takes every usable face."""
 
 # The least share of a face's fine detail that must show, and one at which a crop is surely good.
-_LEAST_SHOWN, _CLEARLY_VISIBLE = 0.7, 0.8
-# In pixels. Either estimate may be far too low for a sharp face that is not large.
-_SHARP, _LARGE = 60, 85
-# Elastic's estimate may also be too low for a picture that is flawless by the other measures.
-_FLAWLESS_SHARPNESS, _FLAWLESS_CLARITY = 120, 0.93
+_LEAST_SHOWN, _CLEARLY_VISIBLE = 0.63, 0.8
 # SFace gives a shorter embedding to a face that it is unsure of, and to any in harsh light.
 _SURE_LENGTH = 10
 # Lit over shaded skin, which is below 2.2 in even light. Deep shadow loses texture, yet matches.
@@ -123,12 +119,8 @@ def _past_limits(quality: Quality, limits: Limits) -> str | None:
 
 
 def _texture_problem(elastic: Elastic, face: Face, prepared: Any) -> str | None:
-    """Average two estimates of how much fine detail shows, since they err on different faces."""
-    quality = face.quality
-    estimates = quality.clarity, elastic.visible_share(prepared).item()
-    is_small_but_sharp = quality.sharpness >= _SHARP and (quality.size or _LARGE) < _LARGE
-    is_flawless = quality.sharpness >= _FLAWLESS_SHARPNESS and quality.clarity >= _FLAWLESS_CLARITY
-    shown = max(estimates) if is_small_but_sharp or is_flawless else sum(estimates) / 2
+    """Multiply two estimates of how much fine detail shows, since each misses some damage."""
+    shown = face.quality.clarity * elastic.visible_share(prepared).item()
     if shown < _LEAST_SHOWN and not _is_in_harsh_light(face):
         return (
             "noise, compression, distortion or a pattern hides the face's fine detail: about "

@@ -105,7 +105,8 @@ def _reweighted(model: Hybrid, faces: LabelledFaces, effort: float) -> Hybrid:
     share = people / (people + _PEOPLE_FOR_HALF)
     weights = {name: old + share * (fitted[name] - old) for name, old in model.weights.items()}
     # Undamaged photos cannot show how far a shared mask or shadow must be discounted.
-    return replace(model, weights=weights | {"shared_style": model.weights["shared_style"]})
+    kept = {name: model.weights[name] for name in ("shared_style", "both_hidden")}
+    return replace(model, weights=weights | kept)
 
 
 def _joined(earlier: Mapping[str, Any] | None, now: dict[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,8 @@ def network(rng, inputs, outputs):
 def model(rng):
     sites = core.SITES[0] * core.SITES[1]
     shapes = (core.SITE_INPUTS, 2), (core.FACE_INPUTS, 1), (core.TERMS, core.KINDS)
-    networks = [network(rng, *shape) for shape in shapes]
+    whitenings = [(core.TEXTURE_FEATURES,) * 2] * 2
+    networks = [network(rng, *shape) for shape in (*whitenings, *shapes)]
     return [flag(rng), codes(rng, sites, core.JET), floats(rng, core.FEATURES, sites), *networks]
 
 

@@ -26,6 +26,9 @@ def test_a_small_fit_tells_unseen_people_apart_and_sees_a_cover(tmp_path):
     whole, turned = model.prepare_probe(crop), model.prepare_probe(crop[::-1])
     assert model.is_upright(whole)
     assert not model.is_upright(turned)
+    y, x = np.indices(crop.shape)
+    mosaic = crop[y // 8 * 8 + 4, x // 8 * 8 + 4]  # of no family that this fit has seen
+    assert model.visible_share(model.prepare_probe(mosaic)) < model.visible_share(whole) - 0.3
     crop[64:] = 0.8
     assert model.visible_share(model.prepare_probe(crop)) < model.visible_share(whole) - 0.15
 
@@ -50,7 +53,7 @@ def test_the_fit_optimises_the_score_that_the_matcher_gives():
     probe, templates = pipeline.probe(UNSEEN.faces[2]), pipeline.stacked(UNSEEN.faces)
     outputs = activations(model.evidence_network, model.score_terms(probe, templates))[-1]
     np.testing.assert_allclose(
-        scores_of(outputs.mean(axis=-1)), model.score(probe, templates), atol=1e-3
+        scores_of(outputs.clip(max=30).mean(axis=-1)), model.score(probe, templates), atol=1e-3
     )
 
 

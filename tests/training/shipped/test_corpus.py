@@ -78,3 +78,6 @@ def test_thresholds_hold_for_the_worst_kind(faces):
     fitted = thresholds.fit_calibration(PIPELINE, faces, kinds, score, report=len)
     assert 10.5 < fitted.verify_threshold(0.1) < 13
     assert fitted.people == 16
+    raised = thresholds.at_least(fitted, 99)
+    assert raised.verify_threshold(0.001) == raised.identify_threshold(0.001, 50) == 99
+    assert raised.verify_threshold(0.01) == fitted.verify_threshold(0.01)

@@ -21,7 +21,7 @@ from anylight.matchers.provenance import checked_record
 SHIPPED = Path(__file__).with_name("default.npz")
 
 _core = _native.elastic
-_NETWORKS = ("site_network", "face_network", "evidence_network")
+_NETWORKS = ("site_whitening", "face_whitening", "site_network", "face_network", "evidence_network")
 _NO_FACE_BELOW = 0.75 * _core.NO_FACE_SCORE
 
 Layers: TypeAlias = tuple[NDArray[np.float32], ...]
@@ -38,6 +38,9 @@ class Elastic(BuiltinMatcher):
     ----------
     mean_jets, usual_features
         The mean face's jets, and each feature's mean at each site.
+    site_whitening, face_whitening
+        One layer each. They say how far, and in which way, a site's features and their means over
+        the face differ from real faces'.
     site_network
         Gives each site of one face its visibility and its background similarity.
     face_network
@@ -50,12 +53,14 @@ class Elastic(BuiltinMatcher):
         The record of whose faces a user refitted it on.
     """
 
-    revision = 2
+    revision = 3
     batch_size = 1
     needs_color = False
 
     mean_jets: NDArray[np.int8] = field(repr=False)
     usual_features: NDArray[np.float32] = field(repr=False)
+    site_whitening: Layers = field(repr=False)
+    face_whitening: Layers = field(repr=False)
     site_network: Layers = field(repr=False)
     face_network: Layers = field(repr=False)
     evidence_network: Layers = field(repr=False)
@@ -88,6 +93,9 @@ class Elastic(BuiltinMatcher):
 
     def prepare_probes(self, faces: Sequence[Face], /) -> "list[_native.elastic.Probe]":
         return [self._prepared(face) for face in faces]
+
+    def template_of(self, probe: "_native.elastic.Probe", /) -> NDArray[np.int8]:
+        return _core.template_of(probe)
 
     def score(self, probe: Any, references: NDArray[Any], /) -> NDArray[np.float32]:
         return self.kernel.score(probe, _checked_templates(references))
@@ -157,14 +165,14 @@ class Elastic(BuiltinMatcher):
     @classmethod
     def from_model(cls, model: Model) -> Self:
         arrays = model.arrays
-        site, face, evidence = (
+        networks: list[Any] = [
             tuple(arrays[key] for key in sorted(arrays) if key.startswith(name))
             for name in _NETWORKS
-        )
+        ]
         logarithm = bool(model.options["logarithm"])
         trained_on = checked_record(model.options.get("trained_on"))
         mean_face = arrays["mean_jets"], arrays["usual_features"]
-        return cls(*mean_face, site, face, evidence, logarithm, trained_on)
+        return cls(*mean_face, *networks, logarithm, trained_on)
 
     @classmethod
     @cache

@@ -51,13 +51,13 @@ class Hybrid(UsesNetwork):
     weights
         One for each of the `score_terms`.
     embedding_map
-        Shrinks the directions that strangers share in SFace's embeddings of length 1. It is a
+        Shrinks the least telling directions in SFace's embeddings of length 1. It is a
         matrix with the offset as one more row. Another network's embeddings are used as they are.
     style_map
         In the same form: gives each direction of a style the same spread over ordinary photos.
     """
 
-    revision = 1
+    revision = 2
 
     elastic: Elastic = field(repr=False)
     weights: Mapping[str, float]
@@ -79,8 +79,10 @@ class Hybrid(UsesNetwork):
             object.__setattr__(self, name, values.astype(np.float16).astype(np.float32))
 
     def prepare_references(self, faces: Sequence[Face], /) -> list[NDArray[np.int8]]:
-        probes = self.prepare_probes(faces)
-        return [np.append(_native.elastic.template_of(one.elastic), one.tail) for one in probes]
+        return list(map(self.template_of, self.prepare_probes(faces)))
+
+    def template_of(self, probe: Probe, /) -> NDArray[np.int8]:
+        return np.append(self.elastic.template_of(probe.elastic), probe.tail)
 
     def prepare_probes(self, faces: Sequence[Face], /) -> list[Probe]:
         prepared = zip(faces, self.elastic.prepare_probes(faces), strict=True)

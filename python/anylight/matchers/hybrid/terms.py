@@ -10,16 +10,18 @@ Values: TypeAlias = NDArray[np.float64]
 PARTS = {
     "network": "network",
     "texture": "elastic",
-    "texture_where_network_is_weak": "elastic",
     "other_texture_in_sharp_photos": "elastic",
     "shared_style": "conditions",
+    "both_hidden": "conditions",
     "unequal_quality": "conditions",
 }
 """Each term's name, and the part of an explanation that it counts in."""
 
 # Every term is bounded, so that no unusual picture can buy a match with one of them alone.
 _HIGHEST_COSINE = 0.99
-_MOST_FOR, _MOST_WHERE_WEAK, _MOST_AGAINST = 40, 20, -6
+_MOST_FOR, _MOST_AGAINST = 40, -6
+# Elastic's score allows for shared damage by itself. From this score on, a style costs nothing.
+_CONFIRMED = 8
 # Unrelated pictures' styles are this alike by chance.
 _CHANCE_STYLE = 0.1
 
@@ -46,7 +48,7 @@ def score_terms(
     a, b
         The two pictures.
     """
-    weaker, softer = np.maximum(a.weakness, b.weakness), np.minimum(a.sharpness, b.sharpness)
+    softer, doubt = np.minimum(a.sharpness, b.sharpness), 1 - (elastic / _CONFIRMED).clip(0, 1)
     # If only one picture is damaged, the two cannot share that damage.
     equally_visible = 1 - np.abs(a.visibility - b.visibility)
     return {
@@ -54,8 +56,8 @@ def score_terms(
         # pairs little.
         "network": -np.log1p(-np.minimum(cosine, _HIGHEST_COSINE)),
         "texture": elastic.clip(0, _MOST_FOR),
-        "texture_where_network_is_weak": elastic.clip(0, _MOST_WHERE_WEAK) * weaker,
         "other_texture_in_sharp_photos": elastic.clip(_MOST_AGAINST, 0) * softer,
-        "shared_style": -np.maximum(style - _CHANCE_STYLE, 0) * equally_visible,
+        "shared_style": -np.maximum(style - _CHANCE_STYLE, 0) * equally_visible * doubt,
+        "both_hidden": np.maximum(a.visibility, b.visibility) - 1,
         "unequal_quality": np.abs(a.weakness - b.weakness),
     }

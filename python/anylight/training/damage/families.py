@@ -94,7 +94,7 @@ def specks(rng: Generator) -> Damage:
 def blocks(rng: Generator) -> Damage:
     """Few pixels, which are enlarged to squares or compressed hard."""
     enlarged = rng.random() < 0.5
-    width = log_uniform(rng, 16, 56) if enlarged else log_uniform(rng, 32, 110)
+    width = log_uniform(rng, 10, 56) if enlarged else log_uniform(rng, 32, 110)
     quality = round(log_uniform(rng, 7, 60))
 
     def damage(portrait: Portrait) -> Portrait:

@@ -144,7 +144,7 @@ def _draw(
 
 
 def _ratios(outputs: Values) -> Values:
-    return np.asarray(_GAIN * outputs.mean(axis=-1))
+    return np.asarray(np.minimum(_GAIN * outputs, _native.elastic.MOST_AT_SITE).mean(axis=-1))
 
 
 def _sharing(ratios: Values) -> Values:
@@ -186,4 +186,7 @@ def _loss_gradient(
     )
     by_sharing = np.append(logistic(sharing), ranking(scores) * of_sharing)
     by_ratio = np.column_stack([by_plain, by_sharing[:, None] * softmax(-ratios[:, 1:], axis=1)])
-    return np.broadcast_to(by_ratio[..., None] * _GAIN / outputs.shape[-1], outputs.shape)
+    is_free = _GAIN * outputs < _native.elastic.MOST_AT_SITE
+    return np.asarray(
+        (by_ratio[..., None] * _GAIN / outputs.shape[-1]).astype(np.float32) * is_free
+    )

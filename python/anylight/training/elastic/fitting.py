@@ -16,11 +16,13 @@ from anylight.training.elastic.single import SiteExamples, fit_face_network, unf
 from anylight.training.labelled import LabelledFaces, Pairs
 
 # Scenes of generated damage and steps of training, at an effort of 1.
-SITE_SCENES, PAIR_SCENES, UNSEEN_SCENES, UPRIGHT_SCENES = 4000, 2400, 500, 1500
+SITE_SCENES, PAIR_SCENES, UNSEEN_SCENES, UPRIGHT_SCENES = 6400, 4400, 500, 1500
 COPY_SCENES, COVERED_SCENES = 700, 700
-SITE_STEPS, FACE_STEPS, EVIDENCE_STEPS = 10_000, 6000, 2500
+SITE_STEPS, FACE_STEPS, EVIDENCE_STEPS = 16_000, 6000, 5000
+# These families look most like skin, and so get three times as many scenes.
+_SKIN_LIKE = ("lettering", "shadows", "specks")
 _MEAN_OF = 800  # faces
-SHARED_DAMAGE = Costs(rejecting=0.2, accepting=80, shares_pattern=True)
+SHARED_DAMAGE = Costs(rejecting=0.2, accepting=70, shares_pattern=True)
 UNSEEN_DAMAGE = Costs(rejecting=0.01, accepting=5, shares_pattern=True)
 COPIES = Costs(rejecting=1.5)
 ONE_DAMAGED = Costs(rejecting=0.3, accepting=4)
@@ -93,7 +95,7 @@ def fit_single_faces(
     rows = rng.choice(len(scenes.data), _scaled(_MEAN_OF, effort), p=scenes.weights)
     model = unfitted([scenes.data.faces[row] for row in rows])
     sites, steps = (
-        SiteExamples.draw(model, scenes, _scaled(SITE_SCENES, effort)),
+        SiteExamples.draw(model, _favouring_skin_like(scenes), _scaled(SITE_SCENES, effort)),
         _steps(SITE_STEPS, effort),
     )
     unseen = []
@@ -101,7 +103,8 @@ def fit_single_faces(
         seen = replace(scenes, families=unknown).draw(
             _scaled(UNSEEN_SCENES, effort), seed, twice=True
         )
-        ignorant = replace(model, site_network=sites.fit(steps // 5, unknown))
+        seen = _loosely_aligned(seen)
+        ignorant = replace(model, site_network=sites.fit(steps // 8, unknown))
         unseen.append(PairExamples.of(ignorant, seen, seen.within_scenes(), UNSEEN_DAMAGE))
 
     upright = fit_upright_test(model, scenes, whole_photos, effort)
@@ -137,12 +140,26 @@ def copies(scenes: Scenes, effort: float) -> PairSet:
 
 def damaged_pairs(scenes: Scenes, effort: float) -> list[PairSet]:
     """Return pairs that share damage, and pairs of a damaged face and a clean one."""
-    seen = scenes.draw(_scaled(PAIR_SCENES, effort), seed=2, twice=True)
+    seen = _favouring_skin_like(scenes).draw(_scaled(PAIR_SCENES, effort), seed=2, twice=True)
+    seen = _loosely_aligned(seen)
     pairs = seen.within_scenes()
     mixed = np.stack([pairs[:, 0], len(seen) + sources(seen)[pairs[:, 1]]], axis=1)
     mixed = mixed[seen.same(pairs) | (np.arange(len(pairs)) % 5 == 0)]
     mixed[::2] = mixed[::2, ::-1]
     return [PairSet(seen, pairs, SHARED_DAMAGE), PairSet(seen + scenes.data, mixed, ONE_DAMAGED)]
+
+
+def _loosely_aligned(seen: LabelledFaces) -> LabelledFaces:
+    """Move half of the faces, as damage misleads a detector. Patterns then match less exactly."""
+    rng = np.random.default_rng(0)
+    amounts = rng.uniform(-1, 1, len(seen)).tolist()
+    faces = zip(seen.faces, amounts, strict=True)
+    return replace(seen, faces=[misaligned(f, rng, a) if a > 0 else f for f, a in faces])
+
+
+def _favouring_skin_like(scenes: Scenes) -> Scenes:
+    again = [name for name in _SKIN_LIKE if name in scenes.families]
+    return replace(scenes, families=[*scenes.families, *again, *again])
 
 
 def _sampled_pairs(data: LabelledFaces, effort: float) -> PairSet:

@@ -17,6 +17,7 @@ from anylight.recognition.pipeline import Pipeline
 from anylight.training.elastic.examples import Scenes, sources
 from anylight.training.elastic.network import Trainer, Values
 from anylight.training.labelled import map_pairs
+from anylight.training.whitening import whitening
 
 _core = _native.elastic
 _SITES = _core.SITES[0] * _core.SITES[1]
@@ -27,29 +28,48 @@ _SITE_WIDTHS, _FACE_WIDTHS = (48, 16, 2), (16, 1)
 # Of visibility and of background similarity, so that their errors count about alike.
 _TARGET_SCALES = np.array([3, 8], np.float32)
 _BATCH = 512
+# Added to the variance of each direction of the standardised features, so that none is blown up.
+_VARIANCE_FLOOR = 0.02
 # The log odds that a face needs. More refuses more whole photos, and more damaged faces.
 _FACE_ODDS = 1.0
 
 
 def unfitted(faces: Sequence[Face]) -> Elastic:
-    """Return a model with the mean and the usual features of these faces, and empty networks."""
-    site, face, evidence = (
+    """Return a model that knows what these faces are like, and has empty networks."""
+    networks = (
         (np.zeros((inputs + 1, outputs), np.float32),)
         for inputs, outputs in (
+            *[(_core.TEXTURE_FEATURES, _core.TEXTURE_FEATURES)] * 2,
             (_core.SITE_INPUTS, 2),
             (_core.FACE_INPUTS, 1),
             (_core.TERMS, _core.KINDS),
         )
     )
     usual = np.zeros((_core.FEATURES, _SITES), np.float32)
-    model = Elastic(np.zeros((_SITES, _core.JET), np.int8), usual, site, face, evidence)
+    model = Elastic(np.zeros((_SITES, _core.JET), np.int8), usual, *networks)
     mean = np.exp(sum(np.log(face.grey + 0.02) for face in faces) / len(faces)) - 0.02
     mean_jets = _jets(model.prepare_reference((mean + mean[:, ::-1]) / 2)[None])[0]
     model = replace(model, mean_jets=mean_jets.astype(np.int8))
-    for _ in range(2):  # one feature is a distance from the others' usual values
-        left = sum(_inputs(model, face)[0][: _core.FEATURES] for face in faces) / len(faces)
-        model = replace(model, usual_features=model.usual_features + np.float32(left))
-    return model
+    model = _with_usual_features(model, faces)
+    own = np.stack([_inputs(model, face)[0][: 2 * _core.FEATURES] for face in faces], axis=1)
+    plain, smoothed = (part[: _core.TEXTURE_FEATURES] for part in np.split(own, 2))
+    model = replace(
+        model,
+        site_whitening=_whitening(smoothed.reshape(len(smoothed), -1)),
+        face_whitening=_whitening(plain.mean(axis=2)),
+    )
+    return _with_usual_features(model, faces)  # the novelty is a feature too
+
+
+def _with_usual_features(model: Elastic, faces: Sequence[Face]) -> Elastic:
+    left = sum(_inputs(model, face)[0][: _core.FEATURES] for face in faces) / len(faces)
+    return replace(model, usual_features=model.usual_features + np.float32(left))
+
+
+def _whitening(features: Values) -> Layers:
+    covariance = np.cov(features)
+    floor = np.diag(_VARIANCE_FLOOR * covariance.diagonal() + 1e-6)
+    return (whitening(features.mean(axis=1), covariance + floor).astype(np.float32),)
 
 
 @dataclass(frozen=True)
@@ -80,12 +100,14 @@ class SiteExamples:
         np.add.at(total, pairs[:, 1], grids.reshape(-1, _SITES))
         originals, which = np.unique(sources(seen), return_inverse=True)
         clean = pipeline.stacked([scenes.data.faces[row] for row in originals])
+        is_moved = seen.where(damage="warps")  # which changes the jets, and hides nothing
 
         def one(row: int) -> tuple[Values, Values]:
             probe = model.prepare_probe(seen.faces[row].grey)
             a, b = _jets(np.stack([_core.template_of(probe), clean[which[row]]]))
             cosine = (a * b).sum(axis=1) / np.sqrt((a * a).sum(axis=1) * (b * b).sum(axis=1) + 1e4)
-            targets = np.stack([cosine.clip(0, 1) ** 2, total[row] / rivals[row]], axis=1)
+            visibility = np.maximum(cosine, is_moved[row]).clip(0, 1) ** 2
+            targets = np.stack([visibility, total[row] / rivals[row]], axis=1)
             sites = np.random.default_rng(row).permutation(_SITES)[:_SITES_USED]
             return model.kernel.network_inputs(probe)[0].T[sites], targets[sites]
 

@@ -10,13 +10,14 @@ from anylight.faces import Face
 from anylight.matchers.hybrid.style import measure_style
 from anylight.matchers.network import Network
 from anylight.matchers.network.embedding import embed
-from anylight.training.labelled import LabelledFaces
+from anylight.training.labelled import LabelledFaces, Pairs
+from anylight.training.whitening import whitening
 
 Matrix = NDArray[np.float64]
 
-# How strongly the map shrinks what strangers share in one condition, and what is merely common
-# among people. More lowers those strangers' cosines, and removes more of what tells people apart.
-_SHARED, _COMMON = 3.0, 0.3
+# How strongly the map shrinks what strangers share in one condition, and what changes between one
+# person's photos. More of either also removes more of what tells people apart.
+_SHARED, _WITHIN_PERSON = 3.0, 2.0
 # A variance that is added to every direction of a style, so that the steadiest are not blown up.
 _STYLE_FLOOR = 0.05
 
@@ -24,9 +25,10 @@ _STYLE_FLOOR = 0.05
 def fit_embedding_map(
     network: Network,
     ordinary: Sequence[Face],
+    true_pairs: Pairs,
     conditions: Sequence[tuple[LabelledFaces, str, float]],
 ) -> Matrix:
-    """Fit the map that shrinks the directions which different people's embeddings share.
+    """Fit the map that shrinks the directions which say least about who is shown.
 
     Parameters
     ----------
@@ -34,23 +36,26 @@ def fit_embedding_map(
         Gives the embeddings.
     ordinary
         Undamaged photos of many people.
+    true_pairs
+        Rows of ``ordinary`` that show one person on different days.
     conditions
         Each is some faces, the label that says which were taken alike, and how much they count.
     """
     usual = _directions(network, ordinary)
     mean, dims = usual.mean(axis=0), usual.shape[1]
-    unwanted = _COMMON * np.cov(usual.T)
+    changes = np.subtract(*usual[true_pairs.T])
+    unwanted = _WITHIN_PERSON * changes.T @ changes / (2 * max(len(changes), 1))
     for faces, label, weight in conditions:
         vectors = _directions(network, faces.faces) - mean
         unwanted += _SHARED * weight * _shared_covariance(vectors, faces.people, faces.label(label))
-    return _whitening(mean, np.eye(dims) + dims * unwanted)
+    return whitening(mean, np.eye(dims) + dims * unwanted)
 
 
 def fit_style_map(ordinary: Sequence[Face]) -> Matrix:
     """Fit the map under which the styles of these undamaged photos spread evenly about 0."""
     styles = np.array(list(map_in_threads(lambda face: measure_style(face.color_crop), ordinary)))
     floor = _STYLE_FLOOR * np.eye(styles.shape[1])
-    return _whitening(styles.mean(axis=0), np.cov(styles.T) + floor)
+    return whitening(styles.mean(axis=0), np.cov(styles.T) + floor)
 
 
 def _directions(network: Network, faces: Sequence[Face]) -> Matrix:
@@ -75,9 +80,3 @@ def _shared_covariance(
             products.append((np.outer(total, total) - sums.T @ sums) / pairs)
     values, axes = np.linalg.eigh(np.mean(products, axis=0))
     return np.asarray(axes * values.clip(0) @ axes.T)
-
-
-def _whitening(mean: Matrix, covariance: Matrix) -> Matrix:
-    values, axes = np.linalg.eigh(covariance)
-    matrix = axes / np.sqrt(values) @ axes.T
-    return np.vstack([matrix, -mean @ matrix])

@@ -1,5 +1,6 @@
 """The commands that rewrite the shipped fits, and those that measure them on unseen people."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -12,10 +13,13 @@ from anylight.matchers.elastic import Elastic
 from anylight.matchers.elastic.matcher import SHIPPED as ELASTIC_MODEL
 from anylight.matchers.hybrid.matcher import SHIPPED as HYBRID_MODEL
 from anylight.matchers.jets import Jets
+from anylight.matchers.model import BuiltinMatcher
 from anylight.matchers.network import Network, NetworkMatcher
+from anylight.matchers.registry import load_model
 from anylight.matchers.turbo_hmm.matcher import SHIPPED_MODEL as TURBO_HMM_MODEL
 from anylight.recognition.pipeline import Pipeline
 from anylight.recognition.thresholds import SHIPPED as CALIBRATIONS
+from anylight.recognition.thresholds import Calibration
 from anylight.training.damage import FAMILIES
 from anylight.training.labelled import LabelledFaces
 from anylight.training.shipped import measures
@@ -38,92 +42,85 @@ app = typer.Typer(help=__doc__, add_completion=False, no_args_is_help=True)
 Data = Annotated[Path, typer.Argument(help="The folder of data sets.")]
 HardCases = Annotated[Path, typer.Argument(help="A folder of <set>/<case>/<person>/{a,b}.png.")]
 Cache = Annotated[Path | None, typer.Option(help="A folder for faces and for the folds' fits.")]
+Folds = Annotated[bool, typer.Option(help="Fit each half of the people instead, into --cache.")]
+Fit = Callable[[tuple[int, ...]], tuple[BuiltinMatcher, Calibration]]
 
 
-def _check_folds(folds: bool, cache: Path | None) -> None:
-    if folds and not cache:
-        raise typer.BadParameter("--folds needs --cache.")
+def _fit(method: str, fit: Fit, model_file: Path | None, cache: Path | None, folds: bool) -> None:
+    """Fit on each half of the people, into the cache; or on all of them, into the package."""
+    if not folds:
+        model, calibration = fit(ALL)
+        if model_file:
+            model.save(model_file)
+        calibration.save(CALIBRATIONS / f"{method}.json")
+        return
+    if not cache:
+        raise typer.BadParameter("the folds need --cache.")
+    for half in HALVES:
+        save_fold(cache, method, half, *fit(half))
 
 
 @app.command()
-def elastic(
-    data: Data,
-    cache: Cache = None,
-    folds: Annotated[bool, typer.Option(help="Fit each half of the people, into --cache.")] = False,
-) -> None:
+def elastic(data: Data, cache: Cache = None, folds: Folds = False) -> None:
     """Rewrite the model and the thresholds of elastic."""
-    _check_folds(folds, cache)
-    corpus = load_corpus(data, cache)
-    for part in HALVES if folds else [ALL]:
-        model, calibration = calibrated_elastic(corpus, data, part)
-        if cache:
-            save_fold(cache, "elastic", part, model, calibration)
-        if not folds:
-            model.save(ELASTIC_MODEL)
-            calibration.save(CALIBRATIONS / "elastic.json")
+
+    def fit(part: tuple[int, ...]) -> tuple[Elastic, Calibration]:
+        return calibrated_elastic(load_corpus(data, cache), data, part)
+
+    _fit("elastic", fit, ELASTIC_MODEL, cache, folds)
 
 
 @app.command()
-def hybrid(
-    data: Data,
-    cache: Cache = None,
-    folds: Annotated[bool, typer.Option(help="Fit each half, after elastic --folds.")] = False,
-) -> None:
-    """Rewrite the model and the thresholds of hybrid, on top of the shipped elastic."""
-    _check_folds(folds, cache)
-    corpus = _with_embeddings(load_corpus(data, cache), cache)
-    if not (folds and cache):
-        model, calibration = calibrated_hybrid(corpus, Elastic.default(), ALL)
-        model.save(HYBRID_MODEL)
-        calibration.save(CALIBRATIONS / "hybrid.json")
-        return
-    for half, fitted in zip(HALVES, HeldOut.load(cache, "elastic").pipelines, strict=True):
-        assert isinstance(fitted.matcher, Elastic)
-        save_fold(cache, "hybrid", half, *calibrated_hybrid(corpus, fitted.matcher, half))
+def hybrid(data: Data, cache: Cache = None, folds: Folds = False) -> None:
+    """Rewrite the model and the thresholds of hybrid. Fit elastic in the same way first."""
+
+    def fit(part: tuple[int, ...]) -> tuple[BuiltinMatcher, Calibration]:
+        file = fold_file(cache, "elastic", part, ".npz") if folds and cache else ELASTIC_MODEL
+        texture = load_model(file)
+        assert isinstance(texture, Elastic)
+        return calibrated_hybrid(_with_embeddings(load_corpus(data, cache), cache), texture, part)
+
+    _fit("hybrid", fit, HYBRID_MODEL, cache, folds)
 
 
 @app.command()
-def network(
-    data: Data,
-    cache: Cache = None,
-    folds: Annotated[bool, typer.Option(help="Fit each half of the people, into --cache.")] = False,
-) -> None:
+def network(data: Data, cache: Cache = None, folds: Folds = False) -> None:
     """Rewrite the thresholds of the network alone."""
-    _check_folds(folds, cache)
-    corpus, model = _with_embeddings(load_corpus(data, cache), cache), NetworkMatcher()
-    for part in HALVES if folds else [ALL]:
-        calibration = calibration_with_network(model, among(corpus, part), part)
-        if folds and cache:
-            save_fold(cache, "network", part, model, calibration)
-        else:
-            calibration.save(CALIBRATIONS / "network.json")
+
+    def fit(part: tuple[int, ...]) -> tuple[BuiltinMatcher, Calibration]:
+        corpus, model = _with_embeddings(load_corpus(data, cache), cache), NetworkMatcher()
+        return model, calibration_with_network(model, among(corpus, part), part)
+
+    _fit("network", fit, None, cache, folds)
 
 
 @app.command()
-def turbo_hmm(
-    data: Data,
-    cache: Cache = None,
-    folds: Annotated[bool, typer.Option(help="Fit each half of the people, into --cache.")] = False,
-) -> None:
+def turbo_hmm(data: Data, cache: Cache = None, folds: Folds = False) -> None:
     """Rewrite the model of turbo-hmm. Only the folds get thresholds, to measure with."""
-    _check_folds(folds, cache)
-    corpus = load_corpus(data, cache)
-    if not (folds and cache):
-        fit_shipped_turbo_hmm(corpus, ALL).save(TURBO_HMM_MODEL)
-        return
-    for half in HALVES:
-        model = fit_shipped_turbo_hmm(corpus, half)
-        save_fold(cache, "turbo-hmm", half, model, trial_calibration(model, corpus, half))
+    if folds:
+        _fit_for_trial("turbo-hmm", fit_shipped_turbo_hmm, data, cache)
+    else:
+        fit_shipped_turbo_hmm(load_corpus(data, cache), ALL).save(TURBO_HMM_MODEL)
 
 
 @app.command()
-def jets(
-    data: Data, cache: Annotated[Path, typer.Option(help="A folder for the folds' fits.")]
+def jets(data: Data, cache: Cache = None) -> None:
+    """Fit thresholds for jets on each half of the people, into --cache. None are shipped."""
+    _fit_for_trial("jets", lambda corpus, half: Jets(), data, cache)
+
+
+def _fit_for_trial(
+    method: str,
+    make: Callable[[LabelledFaces, tuple[int, ...]], BuiltinMatcher],
+    data: Path,
+    cache: Path | None,
 ) -> None:
-    """Fit thresholds for jets on each half of the people, to measure with. None are shipped."""
-    corpus, model = load_corpus(data, cache), Jets()
-    for half in HALVES:
-        save_fold(cache, "jets", half, model, trial_calibration(model, corpus, half))
+    def fit(half: tuple[int, ...]) -> tuple[BuiltinMatcher, Calibration]:
+        corpus = load_corpus(data, cache)
+        model = make(corpus, half)
+        return model, trial_calibration(model, corpus, half)
+
+    _fit(method, fit, None, cache, folds=True)
 
 
 @app.command()

@@ -17,7 +17,12 @@ from anylight.training.elastic.examples import misaligned
 from anylight.training.labelled import LabelledFaces, Mask, Pairs
 from anylight.training.shipped.corpus import FOLDERS
 from anylight.training.shipped.folds import FOLDS, among
-from anylight.training.shipped.thresholds import FRONTAL_LAMP, fit_calibration, stranger_kinds
+from anylight.training.shipped.thresholds import (
+    FRONTAL_LAMP,
+    at_least,
+    fit_calibration,
+    stranger_kinds,
+)
 
 # Each data set's share of the faces that get generated damage. Yale A is kept out of the model.
 _SHARES = {
@@ -32,6 +37,8 @@ _SHARES = {
 FIRST_RENDERED, _RENDERED = 10_000, 400  # apart from the people of the demo and the tests
 _RENDERED_SHAPES = ((192, 168), (192, 168), (128, 112), (96, 84), (64, 56))
 _WHOLE_PHOTOS = 1500  # of each data set
+# Fits that lacked a family of damage needed this much for the default rate to hold under it.
+LEAST_THRESHOLD = 2.5
 
 
 def calibrated_elastic(
@@ -42,7 +49,8 @@ def calibrated_elastic(
     model = fit_shipped_elastic(
         own, data, [name for name in FAMILIES if name not in without], share
     )
-    return model, fit_calibration(Pipeline(model), own, stranger_kinds(own, share**3))
+    fitted = fit_calibration(Pipeline(model), own, stranger_kinds(own, share**3))
+    return model, at_least(fitted, LEAST_THRESHOLD)
 
 
 def fit_shipped_elastic(
@@ -135,7 +143,7 @@ def pair_sets(faces: LabelledFaces, effort: float) -> list[PairSet]:
         (trials(where(set="moved") & harsh, frontal, 1000, 12), Costs(1, 3, 1)),
         (pairs(where(set="moved"), yale_b, 5000, 1500), Costs(0.7, 8)),
         (pairs(yale_b, yale_b, 8000, 0, "condition"), Costs(0, 8)),
-        *((trials(orl, orl, 400, 10), Costs(0.45, 2, 0.3)) for _ in range(5)),
+        *((trials(orl, orl, 400, 10), Costs(0.45, 2, 0.45)) for _ in range(5)),
         (trials(muct & where(camera="c"), muct & where(camera="a"), 400, 10), Costs(0.3, 2, 0.3)),
         *((trials(slightly_turned, slightly_turned, 400, 8), Costs(0.1, 1, 0.2)) for _ in range(2)),
         (pairs(pointing, pointing, 3000, 0, "subset"), Costs(0, 4)),

@@ -13,7 +13,7 @@ from anylight.metrics import rate_interval
 from anylight.recognition.thresholds import DEFAULT_FAR
 from anylight.training.elastic.examples import misaligned
 from anylight.training.labelled import LabelledFaces, Mask, Pairs
-from anylight.training.shipped.corpus import FOLDERS, NO_FACE
+from anylight.training.shipped.corpus import FOLDERS
 from anylight.training.shipped.elastic import whole_photos
 from anylight.training.shipped.folds import ALL, HeldOut, folds_of
 from anylight.training.shipped.thresholds import FRONTAL_LAMP
@@ -87,6 +87,8 @@ def protocols(held_out: HeldOut, data: LabelledFaces) -> Iterator[str]:
         ("MUCT lights, camera a", muct, first_of_each(data, muct)),
     ):
         yield f"{title}: {gallery(held_out, data, rows & ~references, references, verify=True)}"
+    accepted = verified(held_out, data, data.draw(harsh, frontal, _MOST_PAIRS))
+    yield f"Yale B frontal: false accepts {share(accepted)}"
     rng = np.random.default_rng(1)
     moved = [
         misaligned(f, rng) if own and f.usable else f
@@ -127,20 +129,19 @@ def groups(held_out: HeldOut, data: LabelledFaces) -> Iterator[str]:
 
 
 def photo_edges(held_out: HeldOut, data: LabelledFaces, folder: Path) -> Iterator[str]:
-    """LFW's bystanders whom the photo's edge cuts, one to a photo's person, with half enrolled.
+    """LFW's faces that the photo's edge cuts, with those in half of the people's photos enrolled.
 
-    They have no names, so each counts as the person whose photo it is in.
+    Most are bystanders with no name, so each counts as the person whose photo it is in.
     """
-    photos, detector = data.take(first_of_each(data, data.where(set="lfw"))), get_detector()
+    photos, detector = data.take(data.where(set="lfw")), get_detector()
 
-    def cut_face(key: str) -> Face:
+    def cut_faces(key: str) -> list[Face]:
         found = find_faces(folder / FOLDERS["lfw"] / key, lambda: detector, turns=False)
-        cut = (f for f in found if f.usable and f.inside is not None and not f.inside.all())
-        return next(cut, NO_FACE)
+        return [f for f in found if f.usable and f.inside is not None and not f.inside.all()]
 
-    faces = replace(photos, faces=list(map_in_threads(cut_face, photos.label("key").tolist())))
-    faces = faces.take(faces.usable)
-    enrolled = np.arange(len(faces)) % 2 == 0
+    found = list(map_in_threads(cut_faces, photos.label("key").tolist()))
+    faces = LabelledFaces(list(chain(*found)), photos.people.repeat(list(map(len, found))), {})
+    enrolled = faces.people % 2 == 0
     yield f"LFW at the photo's edge: {gallery(held_out, faces, ~enrolled, enrolled)}"
 
 

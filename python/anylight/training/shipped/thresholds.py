@@ -1,14 +1,14 @@
 """Thresholds that hold for the worst group of people and the worst kind of pair."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anylight.recognition.pipeline import Pipeline
-from anylight.recognition.thresholds import Calibration, Tail
+from anylight.recognition.thresholds import DEFAULT_FAR, Calibration, Tail
 from anylight.training.calibration import EVENTS_MEASURED, RATES, envelope, fit_tail
 from anylight.training.damage import FAMILIES
 from anylight.training.labelled import LabelledFaces, Pairs, score_pairs
@@ -99,17 +99,28 @@ def fit_calibration(
     return pipeline.calibrated(worst(one_way, kinds), worst(symmetric, kinds), people_count)
 
 
+def at_least(fitted: Calibration, least: float) -> Calibration:
+    """Raise the thresholds of the default rate, and of lower ones, to ``least``."""
+
+    def raised(tail: Tail) -> Tail:
+        floors = np.where(np.array(tail.rates) <= DEFAULT_FAR, least, -np.inf)
+        return Tail(tail.rates, tuple(np.maximum(tail.thresholds, floors).tolist()))
+
+    return replace(fitted, one_way=raised(fitted.one_way), symmetric=raised(fitted.symmetric))
+
+
 def _worst(tails: Mapping[str, Tail], kinds: Mapping[str, Kind]) -> Tail:
     """Return the envelope of the kinds' thresholds.
 
     The highest scores of a generated kind come from its one or two harshest scenes, and give no
-    slope to extrapolate with. Past the rates that it measures, it keeps its lead on the real kinds.
+    slope to extrapolate with. Past the default rate and those that it measures, it keeps its lead
+    on the real kinds.
     """
     real = envelope([tail for name, tail in tails.items() if not kinds[name].is_generated])
     needed = np.array(real.thresholds)
     for name, tail in tails.items():
         if kinds[name].is_generated:
-            lowest = min(EVENTS_MEASURED / len(kinds[name].pairs), RATES[0])
+            lowest = min(EVENTS_MEASURED / len(kinds[name].pairs), DEFAULT_FAR)
             own = np.array([tail.threshold(max(rate, lowest)) for rate in RATES])
             if not kinds[name].is_part:
                 own += np.maximum(np.array(real.thresholds) - real.threshold(lowest), 0)
