@@ -12,7 +12,7 @@ from anylight.matchers.protocol import Rows
 # references reach the rough sketch, how many the close one, and how many are decoded at a time.
 _MOST_ROUGH, _MOST_CLOSE, _AT_ONCE = 4096, 48, 5
 # What a sketch's agreement counts beside a cosine: about the ratio of their spreads on strangers.
-_SKETCH_WEIGHT = 3
+_ROUGH_WEIGHT, _CLOSE_WEIGHT = 3, 2
 
 
 def shortlists(
@@ -22,7 +22,7 @@ def shortlists(
     pool = np.arange(len(cosines))
     if len(pool) > _MOST_ROUGH:
         pool = np.sort(np.argpartition(-cosines, _MOST_ROUGH)[:_MOST_ROUGH])
-    joint = cosines[pool] + _SKETCH_WEIGHT * sketch(pool, False)
+    joint = cosines[pool] + _ROUGH_WEIGHT * sketch(pool, False)
     likely = pool[best_rows(joint, _AT_ONCE + _MOST_CLOSE)]
     yield likely[:_AT_ONCE]
 
@@ -30,4 +30,4 @@ def shortlists(
     if len(nearest := left[best_rows(cosines[left], _AT_ONCE)]):
         yield nearest
     if len(left := np.setdiff1d(likely[_AT_ONCE:], nearest, assume_unique=True)):
-        yield left[best_rows(cosines[left] + _SKETCH_WEIGHT * sketch(left, True), _AT_ONCE)]
+        yield left[best_rows(cosines[left] + _CLOSE_WEIGHT * sketch(left, True), _AT_ONCE)]
