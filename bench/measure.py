@@ -136,14 +136,17 @@ def peak_megabytes(job: Job) -> float | None:
         return None
     # Pages that the allocator kept from earlier jobs would hide this one's.
     getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
-    Path("/proc/self/clear_refs").write_text("5")
+    Path("/proc/self/clear_refs").write_text("5", encoding="utf-8")
     before, children = _high_water_mark(), os.times().children_user
     job()
     return _high_water_mark() - before if os.times().children_user == children else None
 
 
 def _high_water_mark() -> float:
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+    return (
+        int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text(encoding="utf-8"))[1])
+        / 1024
+    )
 
 
 if __name__ == "__main__":

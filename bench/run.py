@@ -57,7 +57,11 @@ def describe_machine() -> dict[str, str]:
     import numpy  # noqa: F401 (loads the BLAS that threadpool_info reports)
 
     cpuinfo = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    model = (
+        re.search(r"model name\s*: (.*)", cpuinfo.read_text(encoding="utf-8"))
+        if cpuinfo.exists()
+        else None
+    )
     peers = {
         f"{package.name} {package.version}"
         for package in distributions()

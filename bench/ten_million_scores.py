@@ -30,7 +30,7 @@ LINES = {
 def write(path: Path, header: str, line: str) -> None:
     """Write normal scores, with every digit. True pairs lie 4 deviations up: an EER of 2.3%."""
     rng = np.random.default_rng(0)
-    with path.open("w") as file:
+    with path.open("w", encoding="utf-8") as file:
         file.write(header)
         for probe in range(PROBES):
             real, scores = probe % PEOPLE, rng.normal(size=PEOPLE)

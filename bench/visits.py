@@ -75,7 +75,7 @@ def memory(options):
         queue = (frame for sample in people for frame in chain(frames_of(sample, 100), wall))
         for index, frame in enumerate(islice(queue, options.frames), 1):
             if index % (options.frames // 10) == 0:
-                pages = int(Path("/proc/self/statm").read_text().split()[1])
+                pages = int(Path("/proc/self/statm").read_text(encoding="utf-8").split()[1])
                 print(f"frame {index:>7,}: {pages * 4096 / 1e6:.1f} MB resident", flush=True)
             yield frame
 

@@ -40,7 +40,9 @@ def test_a_rerun_replaces_its_annotation_also_of_another_photo(run, photos):
 
 
 def test_a_photo_may_come_from_standard_input(run, photos, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("new/a.jpg").read_bytes())))
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("new/a.jpg").read_bytes()), encoding="utf-8")
+    )
     result = run("identify g - --require-match --annotate marked.png")
     assert result.status == 0
     assert Path("marked.png").exists()

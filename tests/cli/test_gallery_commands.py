@@ -86,7 +86,7 @@ def test_refuses_a_guess_that_is_likely_wrong(run, files, words, cause):
 
 def test_enrols_the_good_files_and_names_the_bad(run):
     put("p/Ada/1.png", "p/Bo/1.png", "p/loose.png")
-    Path("p/Bo/2.png").write_text("not a picture")
+    Path("p/Bo/2.png").write_text("not a picture", encoding="utf-8")
     for added in (2, 0):
         result = run("enroll g p --names folder --cropped --format json", *OWN)
         assert records(result) == [
@@ -129,7 +129,7 @@ def test_a_mistyped_path_is_not_taken_for_a_person(run):
     ],
 )
 def test_a_list_to_identify_needs_no_names(run, enrolled, text):
-    Path("door/list.csv").write_text(text)
+    Path("door/list.csv").write_text(text, encoding="utf-8")
     found = records(run("identify g door/list.csv --format json", *OWN))
     assert [one["name"] for one in found] == ["Ada", "Bo"]
 
@@ -281,7 +281,7 @@ def test_a_visit_with_a_stranger_in_it_is_no_match_for_a_script(run, enrolled):
 def test_reads_an_image_from_standard_input(run, enrolled, monkeypatch):
     def piped(command):
         data = io.BytesIO(Path("door/3.png").read_bytes())
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(data))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(data, encoding="utf-8"))
         return run(command, *OWN)
 
     assert "--name" in piped("enroll g -").err

@@ -28,7 +28,7 @@ def assert_shows(file, expected):
 
 def test_a_folder_keeps_its_structure_and_passes_over_clutter(run):
     put("in/a.png", "in/bo/1.jpg", "in/bo/deep/subject01.happy", "in/.hidden.png")
-    Path("in/notes.txt").write_text("not a picture")
+    Path("in/notes.txt").write_text("not a picture", encoding="utf-8")
     result = run("normalize in --method tan-triggs --out out")
     assert (result.status, result.out) == (0, "")
     assert "3 of 3" in result.err
@@ -66,9 +66,9 @@ def test_a_second_run_replaces_its_pictures_but_no_other_file(run):
     assert run("normalize in --out out").status == 0
     assert run("normalize in --out out --method gamma").status == 0
     assert_shows("out/a.png", normalize.gamma("in/a.png"))
-    Path("out/a.png").write_text("notes")
+    Path("out/a.png").write_text("notes", encoding="utf-8")
     assert run("normalize in --out out").status == 2
-    assert Path("out/a.png").read_text() == "notes"
+    assert Path("out/a.png").read_text(encoding="utf-8") == "notes"
 
 
 def test_the_illumination_and_reflectance_are_saved_with_the_smoothness_set(run):

@@ -51,7 +51,7 @@ def test_the_command_trains_the_same_model_as_python_and_logs_its_steps(train):
 
 def test_a_list_and_a_choice_of_people_replace_an_earlier_model(train):
     rows = [f"{path},{path.parent.name}" for path in sorted(Path("faces").glob("*/*"))]
-    Path("list.csv").write_text("\n".join(["path,name", *rows]))
+    Path("list.csv").write_text("\n".join(["path,name", *rows]), encoding="utf-8")
     assert train(f"folder faces --out m.npz {QUICK} --variant none").status == 0
     assert anylight.load_model("m.npz").decoding.variant is None
     assert (

@@ -10,6 +10,7 @@ from anylight import _native
 from anylight.errors import InputError, ModelError
 from anylight.faces import face_from_crop
 from anylight.matchers.elastic import Elastic
+from anylight.matchers.elastic.search import shortlists
 from anylight.recognition.pipeline import Pipeline
 from anylight.render import Lamp, render_face
 from reference import elastic as slow
@@ -169,10 +170,17 @@ def test_the_sketch_puts_the_best_reference_in_the_first_shortlist(person):
     assert person in next(batches)
 
 
-def test_the_shortlists_repeat_no_row_and_cover_all_of_a_small_gallery():
-    rows = np.concatenate(list(MATCHER.search(harsh(99), crowd())[1]))
-    assert 5 < len(rows) == len(set(rows)) < 70
-    assert len(set(np.concatenate(list(MATCHER.search(harsh(99), crowd()[:20])[1])))) == 20
+@pytest.mark.parametrize("count", [1, 5, 6, 20, 70])
+def test_the_shortlists_are_short_and_repeat_no_row(count):
+    rows = np.concatenate(list(MATCHER.search(harsh(99), crowd()[:count])[1]))
+    assert min(count, 5) <= len(rows) == len(set(rows)) <= 15
+
+
+def test_a_reference_that_agrees_like_a_match_is_offered_wherever_the_rough_sketch_puts_it():
+    agreements = np.r_[np.linspace(0.1, 0.2, 30), np.linspace(0.25, 0.4, 8)]
+    for rough in (np.zeros(38), -np.arange(38.0)):
+        offered = np.concatenate(list(shortlists(rough, lambda rows, _: agreements[rows])))
+        assert set(offered) - set(range(5)) == set(range(30, 38))
 
 
 def test_any_bytes_are_safe_as_templates():

@@ -157,7 +157,7 @@ def test_a_calibration_of_the_released_turbo_hmm_brings_that_model_with_it(capsy
     released = Pipeline(anylight.load_model(RELEASED_MODEL))
     fields = json.loads(Path("own.json").read_bytes())
     fields["fingerprint"] = fingerprint_of(released.identity, None, 1)
-    Path("hmm.json").write_text(json.dumps(fields))
+    Path("hmm.json").write_text(json.dumps(fields), encoding="utf-8")
     with Gallery("new", method="turbo-hmm", calibration="hmm.json", cropped=True) as gallery:
         gallery.enroll("Bo", "images/crop1.png")
     faces = [released.faces(file, cropped=True) for file in ("probe.png", "images/crop1.png")]
