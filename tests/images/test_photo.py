@@ -83,5 +83,7 @@ def test_a_200_megapixel_jpeg_passes_pillows_own_limit():
     data = bytearray(as_jpeg(Image.new("L", (8, 8), 128)))
     size = data.index(b"\xff\xc0") + 5
     data[size : size + 4] = (12_240).to_bytes(2) + (16_320).to_bytes(2)
+    limit = Image.MAX_IMAGE_PIXELS
     photo = read_photo(data)
     assert (photo.scale, photo.pixels.shape) == (2, (6120, 8160))
+    assert limit == Image.MAX_IMAGE_PIXELS

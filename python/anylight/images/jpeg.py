@@ -2,12 +2,13 @@
 
 import io
 import re
+import threading
 from typing import IO
 
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from anylight.images.limits import MAX_PIXELS
+from anylight.images.limits import MAX_JPEG_PIXELS, MAX_PIXELS
 
 _END = b"\xff\xd9"
 # The decoder reads up to 8 bytes ahead. These hold no marker, and are unlike the zeros it makes up.
@@ -18,6 +19,22 @@ _SCALES = (8, 4, 2)
 # The fewest pixels of a preview: a quarter of the sides at 12 megapixels. A smaller one is hardly
 # quicker to decode, and fewer faces are large enough in it.
 _PREVIEW_PIXELS = 700_000
+
+_raising_limit = threading.Lock()
+
+
+def open_jpeg(file: IO[bytes]) -> JpegImageFile:
+    """Read a JPEG's header, even if Pillow would refuse its size before it could be reduced."""
+    try:
+        return JpegImageFile(file)
+    except Image.DecompressionBombError:
+        file.seek(0)
+    with _raising_limit:  # Pillow has only one limit, for the whole process.
+        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_JPEG_PIXELS
+        try:
+            return JpegImageFile(file)
+        finally:
+            Image.MAX_IMAGE_PIXELS = usual
 
 
 def reduction(image: Image.Image) -> int:
@@ -48,7 +65,7 @@ def decode_jpeg(header: JpegImageFile, file: IO[bytes], mode: str, scale: int) -
         if progressive and not _has_every_scan(data, header.layers):
             raise
         ended, filled = (
-            _loaded(JpegImageFile(io.BytesIO(data + ending)), mode, scale)
+            _loaded(open_jpeg(io.BytesIO(data + ending)), mode, scale)
             for ending in (_END, _FILLER + _END * progressive)
         )
         if ended.tobytes() != filled.tobytes():

@@ -103,8 +103,8 @@ def _read_header(file: IO[bytes], name: str) -> ImageFile.ImageFile:
     if kind is None or kind in formats.UNREAD_FORMATS:
         raise ImageError(f"{name}: {_why_unread(kind, start)}")
     file.seek(0)
-    if kind == "JPEG":  # Image.open would refuse a 200-megapixel one before it could be reduced
-        return JpegImageFile(file)
+    if kind == "JPEG":
+        return jpeg.open_jpeg(file)
     if kind == "AVIF" and "avif" not in features.get_supported_modules():
         raise ImageError(f"{name}: is AVIF, which this Pillow cannot read. Upgrade Pillow.")
     if kind == "HEIF" and kind not in Image.OPEN:
