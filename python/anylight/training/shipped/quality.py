@@ -25,11 +25,12 @@ from anylight.training.shipped.folds import folds_of
 from anylight.training.shipped.quality_examples import PATTERNS, Degrader
 
 # How often each source is drawn. Harsh light and turned heads are rare, and matter most.
+# Rendered faces bring stubble, which is otherwise taken for noise.
 _SHARES = {"lfw": 8, "yaleb": 7, "pointing04": 6, "muct": 5, "london": 3, "orl": 2, "yalea": 1}
-_PATTERNED_SHARE, _WARPED_SHARE, _RENDERED_SHARE = 2, 2, 2
+_PATTERNED_SHARE, _WARPED_SHARE, _RENDERED_SHARE = 2, 2, 5
 # A stretched face keeps its detail, but in the wrong places. This is what it counts as.
 _WARPED_CLARITY = 0.4
-_FIRST_RENDERED, _RENDERED = 200_000, 600
+_FIRST_RENDERED, _RENDERED = 200_000, 1500
 # How far the nose lies off the face's midline, as a share of its height, at these turns.
 _NOSE_OFFSETS, _DEGREES = (0, 0.11, 0.18, 0.23), (0, 15, 30, 45)
 _WIDTHS, _BATCH = (64, 48), 128
@@ -135,7 +136,7 @@ def _turn_by_landmarks(face: Face) -> float:
 
 def _rendered(rng: Generator) -> Iterator[Face]:
     for person in range(_FIRST_RENDERED, _FIRST_RENDERED + _RENDERED):
-        lamp = random_lamp(rng, 0, rng.choice([30, 115]))
+        lamp = random_lamp(rng, 0, rng.choice([5, 30, 115]))
         if rng.random() < 0.3:  # A high sun darkens the eyes almost as sunglasses do.
             lamp = replace(lamp, elevation=rng.uniform(50, 85))
-        yield face_from_crop(render_face(person, lamp, warp=2))
+        yield face_from_crop(render_face(person, lamp, warp=rng.uniform(0, 2)))
