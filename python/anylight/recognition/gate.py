@@ -36,7 +36,7 @@ LIMITS = {"elastic": _FOR_TEXTURE, "hybrid": _FOR_NETWORKS, "network": _FOR_NETW
 """The methods that judge pictures. Any other takes every usable face."""
 
 # The least share of a face's fine detail that must show, and one at which a crop is surely good.
-_LEAST_SHOWN, _CLEARLY_VISIBLE = 0.6, 0.8
+_LEAST_SHOWN, _CLEARLY_VISIBLE = 0.58, 0.8
 # SFace gives a shorter embedding to a face that it is unsure of, and to any in harsh light.
 _SURE_LENGTH = 10
 # Lit over shaded skin, which is below 2.2 in even light. Deep shadow loses texture, yet matches.

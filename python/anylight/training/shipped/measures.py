@@ -10,12 +10,13 @@ import numpy as np
 from anylight._support.threads import map_in_threads
 from anylight.faces import Face, face_from_crop, find_faces, get_detector
 from anylight.metrics import rate_interval
+from anylight.recognition.gate import picture_problem
 from anylight.recognition.thresholds import DEFAULT_FAR
 from anylight.training.elastic.examples import misaligned
 from anylight.training.labelled import LabelledFaces, Mask, Pairs
 from anylight.training.shipped.corpus import FOLDERS
 from anylight.training.shipped.elastic import whole_photos
-from anylight.training.shipped.folds import ALL, HeldOut, folds_of
+from anylight.training.shipped.folds import ALL, HeldOut, folds_of, unseen_half
 from anylight.training.shipped.thresholds import FRONTAL_LAMP
 
 _MOST_PAIRS = 12_000  # of one kind; more are sampled
@@ -142,7 +143,12 @@ def photo_edges(held_out: HeldOut, data: LabelledFaces, folder: Path) -> Iterato
     found = list(map_in_threads(cut_faces, photos.label("key").tolist()))
     faces = LabelledFaces(list(chain(*found)), photos.people.repeat(list(map(len, found))), {})
     enrolled = faces.people % 2 == 0
-    yield f"LFW at the photo's edge: {gallery(held_out, faces, ~enrolled, enrolled)}"
+    halves = unseen_half(faces, np.arange(len(faces)).repeat(2).reshape(-1, 2)).tolist()
+    own = zip(halves, faces.faces, strict=True)
+    let_in = enrolled & [not picture_problem(held_out.pipelines[half], face) for half, face in own]
+    for title, rows in (("forced", enrolled), ("let in", let_in)):
+        found_rate = gallery(held_out, faces, ~enrolled, rows)
+        yield f"LFW at the photo's edge, {rows.sum()} {title}: {found_rate}"
 
 
 def non_faces(held_out: HeldOut, data: LabelledFaces, folder: Path) -> Iterator[str]:
