@@ -165,14 +165,17 @@ class Elastic(BuiltinMatcher):
     @classmethod
     def from_model(cls, model: Model) -> Self:
         arrays = model.arrays
-        networks: list[Any] = [
-            tuple(arrays[key] for key in sorted(arrays) if key.startswith(name))
+        networks = {
+            name: tuple(arrays[key] for key in sorted(arrays) if key.startswith(name))
             for name in _NETWORKS
-        ]
-        logarithm = bool(model.options["logarithm"])
-        trained_on = checked_record(model.options.get("trained_on"))
-        mean_face = arrays["mean_jets"], arrays["usual_features"]
-        return cls(*mean_face, *networks, logarithm, trained_on)
+        }
+        return cls(
+            arrays["mean_jets"],
+            arrays["usual_features"],
+            **networks,
+            logarithm=bool(model.options["logarithm"]),
+            trained_on=checked_record(model.options.get("trained_on")),
+        )
 
     @classmethod
     @cache

@@ -36,17 +36,15 @@ _FACE_ODDS = 1.0
 
 def unfitted(faces: Sequence[Face]) -> Elastic:
     """Return a model that knows what these faces are like, and has empty networks."""
-    networks = (
-        (np.zeros((inputs + 1, outputs), np.float32),)
-        for inputs, outputs in (
-            *[(_core.TEXTURE_FEATURES, _core.TEXTURE_FEATURES)] * 2,
-            (_core.SITE_INPUTS, 2),
-            (_core.FACE_INPUTS, 1),
-            (_core.TERMS, _core.KINDS),
-        )
+    model = Elastic(
+        mean_jets=np.zeros((_SITES, _core.JET), np.int8),
+        usual_features=np.zeros((_core.FEATURES, _SITES), np.float32),
+        site_whitening=_empty(_core.TEXTURE_FEATURES, _core.TEXTURE_FEATURES),
+        face_whitening=_empty(_core.TEXTURE_FEATURES, _core.TEXTURE_FEATURES),
+        site_network=_empty(_core.SITE_INPUTS, 2),
+        face_network=_empty(_core.FACE_INPUTS, 1),
+        evidence_network=_empty(_core.TERMS, _core.KINDS),
     )
-    usual = np.zeros((_core.FEATURES, _SITES), np.float32)
-    model = Elastic(np.zeros((_SITES, _core.JET), np.int8), usual, *networks)
     mean = np.exp(sum(np.log(face.grey + 0.02) for face in faces) / len(faces)) - 0.02
     mean_jets = _jets(model.prepare_reference((mean + mean[:, ::-1]) / 2)[None])[0]
     model = replace(model, mean_jets=mean_jets.astype(np.int8))
@@ -59,6 +57,10 @@ def unfitted(faces: Sequence[Face]) -> Elastic:
         face_whitening=_whitening(plain.mean(axis=2)),
     )
     return _with_usual_features(model, faces)  # the novelty is a feature too
+
+
+def _empty(inputs: int, outputs: int) -> Layers:
+    return (np.zeros((inputs + 1, outputs), np.float32),)
 
 
 def _with_usual_features(model: Elastic, faces: Sequence[Face]) -> Elastic:
