@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "anylight/exposure.hpp"
+#include "anylight/network.hpp"
 #include "anylight/resample.hpp"
 #include "limits.hpp"
 
@@ -45,6 +46,16 @@ void expose_and_encode(benchmark::State& state) {
   }
 }
 
+void measure_style(benchmark::State& state) {
+  using namespace network;
+  const std::vector<std::uint8_t> pixels(kColorSide * kColorSide * 3, 128);
+  float found[kStyleSize];
+  for (auto _ : state) {
+    style({pixels.data(), kColorSide, 3 * kColorSide}, found);
+    benchmark::DoNotOptimize(found);
+  }
+}
+
 BENCHMARK(resize_image<float>)->Args({192, 168, 1, 128, 112});
 BENCHMARK(resize_image<std::uint8_t>)
     ->Args({192, 168, 1, 128, 112})
@@ -52,5 +63,6 @@ BENCHMARK(resize_image<std::uint8_t>)
     ->Args({3000, 4000, 1, 362, 483});
 BENCHMARK(warp_crop);
 BENCHMARK(expose_and_encode);
+BENCHMARK(measure_style);
 
 }  // namespace

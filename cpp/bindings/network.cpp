@@ -18,6 +18,19 @@ void register_network(py::module_ module) {
                }
                return result;
              });
+  module.attr("STYLE_SCALES") = network::kStyleScales;
+  module.attr("STYLE_CELLS") = network::kStyleCells;
+  module.attr("STYLE_SIZE") = network::kStyleSize;
+  module.def("style", [](const Array<std::uint8_t>& color_crop) {
+    const auto pixels = view("color_crop", color_crop, {kAny, kAny, 3});
+    Array<float> result(network::kStyleSize);
+    float* const style = result.mutable_data();
+    {
+      const py::gil_scoped_release released;
+      network::style(pixels, style);
+    }
+    return result;
+  });
 }
 
 }  // namespace anylight::bindings

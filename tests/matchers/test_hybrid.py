@@ -32,15 +32,27 @@ def cosine(a, b):
     return a @ b / np.linalg.norm(a) / np.linalg.norm(b)
 
 
+def cell_means(square):
+    size = len(square)
+    return square.repeat(4, 0).repeat(4, 1).reshape(4, size, 4, size).mean(axis=(1, 3))
+
+
+def halved(square):
+    taps = np.outer(*[np.exp(-(np.arange(-2.5, 3) ** 2) / 2)] * 2)
+    sums, weights = (ndimage.correlate(x, taps, mode="constant") for x in (square, square * 0 + 1))
+    return (sums / weights)[1::2, 1::2]
+
+
+@pytest.mark.native
 def test_a_style_equals_a_direct_computation():
     colours = np.random.default_rng(0).integers(0, 256, (112, 112, 3), np.uint8)
-    levels = np.log(colours.mean(axis=2) + 12)
-    kernels = [[1, -2, 1]], [[1], [-2], [1]], np.outer([1, 0, -1], [1, 0, -1]) / 2
-    for index, kernel in enumerate(kernels):
-        rough = np.abs(ndimage.correlate(levels, kernel))[1:-1, 1:-1]
-        cells = rough.repeat(2, 0).repeat(2, 1).reshape(4, 55, 4, 55).mean(axis=(1, 3))
-        found = measure_style(colours)[16 * index :][:16]
-        assert found == pytest.approx(np.log(cells + 0.004).ravel(), abs=1e-4)
+    levels, parts = np.log(colours.mean(axis=2) + 12), []
+    for _ in range(4):
+        for kernel in [[1, -2, 1]], [[1], [-2], [1]], np.outer([1, 0, -1], [1, 0, -1]) / 2:
+            rough = np.abs(ndimage.correlate(levels, kernel))[1:-1, 1:-1]
+            parts.append(np.log(cell_means(rough) + 0.004))
+        levels = halved(levels)
+    assert measure_style(colours) == pytest.approx(np.ravel([*parts, cell_means(levels)]), abs=2e-4)
 
 
 def test_blur_lowers_the_sharpness():

@@ -1,4 +1,6 @@
-"""Random valid arguments for the network's kernel."""
+"""Random valid arguments for the network's kernels."""
+
+import numpy as np
 
 from native.recipes.kernels import codes
 
@@ -8,4 +10,8 @@ def cosines(rng):
     return [codes(rng, dims), codes(rng, rng.integers(30), first + dims + 3), first]
 
 
-RECIPES = {"network.cosines": cosines}
+def style(rng):
+    return [rng.integers(0, 256, (112, 112, 3), np.uint8)]
+
+
+RECIPES = {"network.cosines": cosines, "network.style": style}
