@@ -15,8 +15,8 @@ Rows = NDArray[np.intp]
 Search = tuple[NDArray[Any], Iterator[Rows]]
 """A cheap estimate of each reference's score, and the rows worth scoring, a few at a time."""
 
-MANY_REFERENCES = 16
-"""More than this many are worth scoring on several threads."""
+# More than this many are worth scoring on several threads.
+_MANY_REFERENCES = 16
 
 _BATCH_SIZE = 32
 
@@ -98,7 +98,7 @@ class Scorer:
 
     def score(self, probe: Any, templates: NDArray[Any]) -> NDArray[np.float64]:
         """Return a probe's score on each template; never NaN."""
-        if len(templates) > MANY_REFERENCES:
+        if len(templates) > _MANY_REFERENCES:
             start_threads()
         scores = np.asarray(self.matcher.score(probe, templates), np.float64)
         if scores.shape != (len(templates),):

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anylight._support.threads import start_threads
-from anylight.matchers.protocol import MANY_REFERENCES, Rows
+from anylight.matchers.protocol import Rows
 from anylight.recognition.decision import is_match, threshold_for
 from anylight.recognition.pipeline import Pipeline
 
 # A search may end at a score that a stranger reaches this seldom, or at the rate asked if lower.
 _SURE_RATE = 0.001
+# A search among fewer references gains nothing from threads, which take time to start.
+_MANY_TO_SEARCH = 256
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def search(
         score_people(pipeline, probe, references, slice(None), best)
         return best
     sure = max(threshold, threshold_for(pipeline, _SURE_RATE, len(references.people)))
-    if len(references.people) > MANY_REFERENCES:
+    if len(references.people) > _MANY_TO_SEARCH:
         start_threads()
     estimates, batches = pipeline.scorer.search(probe, references.templates)
     for rows in batches:

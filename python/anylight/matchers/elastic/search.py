@@ -16,7 +16,7 @@ _MOST_MIRRORED = 256
 # How many are decoded at a time, and at most.
 _AT_ONCE, _MOST_DECODED = 5, 15
 # Where the close sketch can take every reference, the rough one is trusted only with this lead.
-_CLEAR_LEAD = 0.015
+_CLEAR_LEAD = 0.02
 # Past the close sketch's best few, a reference must be this near the best, or agree as well as
 # nearly every match does.
 _NEAR_BEST, _LIKE_A_MATCH = 0.01, 0.24
