@@ -33,6 +33,12 @@ def eight_bits(crop: np.ndarray) -> np.ndarray:
     return np.rint(255 * np.clip(crop, 0, 1)).astype(np.uint8)
 
 
+def jittered(crop: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return the crop in 8 bits, misaligned as in the protocol of that name."""
+    jitter = Jitter(rng.uniform(-5, 5), rng.uniform(0.95, 1.05), *rng.uniform(-6, 6, 2) / 168)
+    return eight_bits(misalign(crop, jitter))
+
+
 def probes(half: int | None = None) -> list[Sample]:
     """Return the ``frontal`` probes of one half of the people, or of all."""
     people = _yale_b().people if half is None else _yale_b().people[half::2]
@@ -52,10 +58,9 @@ def references(count: int, half: int | None = None) -> Iterator[tuple[str, np.nd
     order = np.random.default_rng(0).permutation(len(sources))
 
     def distractor(index: int) -> np.ndarray:
-        rng = np.random.default_rng(index)
         turn, source = divmod(index, len(sources))
-        jitter = Jitter(rng.uniform(-5, 5), rng.uniform(0.95, 1.05), *rng.uniform(-6, 6, 2) / 168)
-        return eight_bits(misalign(sources[order[source]][:, :: 1 - 2 * (turn % 2)], jitter))
+        crop = sources[order[source]][:, :: 1 - 2 * (turn % 2)]
+        return jittered(crop, np.random.default_rng(index))
 
     for index, crop in enumerate(map_in_threads(distractor, range(count - len(people)))):
         yield f"distractor {index}", crop

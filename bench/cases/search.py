@@ -12,7 +12,7 @@ from anylight.images import load_image
 from anylight.recognition.decision import threshold_for
 from anylight.recognition.pipeline import Pipeline
 from anylight.recognition.search import References, search
-from distractors import eight_bits, probes, references
+from distractors import eight_bits, jittered, probes, references
 from harness import Case, real_data
 
 # Spread evenly over the people and the lamps of subsets 2 to 5.
@@ -27,13 +27,15 @@ def _both(count: int, half: int | None):
     return gallery, lbph.trained([crop for _, crop in faces])
 
 
-def identify(count: int, *, strangers: bool = False, exhaustive: bool = False, batch: bool = False):
+def identify(count: int, *, strangers=False, moved=False, exhaustive=False, batch=False):
     half = None if count == 38 and not strangers else 0
     gallery, peer = _both(count, half)
     samples = probes(half)
     if not batch:
         samples = samples[:: len(samples) // PROBES[count]][: PROBES[count]]
     crops = [eight_bits(load_image(sample.image)) for sample in samples]
+    if moved:
+        crops = [jittered(crop / 255, np.random.default_rng(n)) for n, crop in enumerate(crops)]
     if strangers:
         gallery = Gallery(cropped=True)
         absent = {sample.name for sample in probes(half)}
@@ -79,6 +81,7 @@ def cases() -> Iterator[Case]:
     for count, target, for_strangers in ((38, 2, 1.5), (1000, 10, 5), (10_000, 20, 10)):
         case = partial(Case, items=PROBES[count], slow=count > 1000)
         yield case(f"identify among {count:,}", partial(identify, count), target)
+        yield case(f"misaligned among {count:,}", partial(identify, count, moved=True), target)
         yield case(
             f"a stranger among {count:,}", partial(identify, count, strangers=True), for_strangers
         )
