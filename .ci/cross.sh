@@ -94,5 +94,7 @@ step_arm() {
     -r pyproject.toml --extra test
   "$bin/python" -m zipfile -e "$arm"/dist/*.whl "$packages"
   check_moved_gallery
-  "$arm/venv/bin/python" -m pytest -q -m "${ANYLIGHT_ARM_TESTS:-not real_data}"
+  # QEMU 7.2 fails an assertion of its own when a forked child starts threads.
+  "$arm/venv/bin/python" -m pytest -q -m "${ANYLIGHT_ARM_TESTS:-not real_data}" \
+    --deselect tests/turbo/test_decoder.py::test_the_thread_pool_survives_a_fork
 }
