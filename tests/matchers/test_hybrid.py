@@ -52,7 +52,7 @@ def test_a_style_equals_a_direct_computation():
             rough = np.abs(ndimage.correlate(levels, kernel))[1:-1, 1:-1]
             parts.append(np.log(cell_means(rough) + 0.004))
         levels = halved(levels)
-    assert measure_style(colours) == pytest.approx(np.ravel([*parts, cell_means(levels)]), abs=2e-4)
+    assert measure_style(colours) == pytest.approx(np.ravel([*parts, cell_means(levels)]), abs=1e-4)
 
 
 def test_blur_lowers_the_sharpness():
