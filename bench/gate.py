@@ -22,7 +22,7 @@ from anylight.recognition.gate import picture_problem
 from anylight.training.labelled import LabelledFaces
 from anylight.training.shipped.cache import cached, recall_embeddings
 from anylight.training.shipped.corpus import FOLDERS, NO_FACE, load_corpus
-from anylight.training.shipped.folds import HALVES, HeldOut, fold_file, unseen_half
+from anylight.training.shipped.folds import HALVES, HeldOut, fold_file, unseen_half_of_each
 from anylight.training.shipped.hard_cases import load_hard_cases
 from anylight.training.shipped.measures import first_of_each, share, verified
 from harness import real_data
@@ -41,7 +41,7 @@ WIDTHS, PEOPLE, JPEG_QUALITY = (24, 32, 40, 48, 56, 64, 80, 100), 100, 85
 
 def let_in(held_out, data, cache):
     """Return which faces the gate lets in. Each keeps the quality that an unseen fit gave it."""
-    halves = unseen_half(data, np.repeat(np.arange(len(data)), 2).reshape(-1, 2)).tolist()
+    halves = unseen_half_of_each(data).tolist()
     models = {
         n: load_quality_model(fold_file(cache, "quality", HALVES[n], ".npz")) for n in {*halves}
     }

@@ -44,6 +44,11 @@ def unseen_half(data: LabelledFaces, pairs: Pairs) -> Rows:
     return table[folds[:, 0], folds[:, 1]]
 
 
+def unseen_half_of_each(data: LabelledFaces) -> Rows:
+    """Return, for each face, the index in ``HALVES`` of a half without its person."""
+    return unseen_half(data, np.arange(len(data)).repeat(2).reshape(-1, 2))
+
+
 def fold_file(cache: Path, method: str, folds: Collection[int], suffix: str) -> Path:
     """Return where the model (``.npz``) or calibration (``.json``) of some folds is kept."""
     return cache / f"{method}-{''.join(map(str, sorted(folds)))}{suffix}"

@@ -16,7 +16,7 @@ from anylight.training.elastic.examples import misaligned
 from anylight.training.labelled import LabelledFaces, Mask, Pairs
 from anylight.training.shipped.corpus import FOLDERS
 from anylight.training.shipped.elastic import whole_photos
-from anylight.training.shipped.folds import ALL, HeldOut, folds_of, unseen_half
+from anylight.training.shipped.folds import ALL, HeldOut, folds_of, unseen_half_of_each
 from anylight.training.shipped.thresholds import FRONTAL_LAMP
 
 _MOST_PAIRS = 12_000  # of one kind; more are sampled
@@ -143,8 +143,7 @@ def photo_edges(held_out: HeldOut, data: LabelledFaces, folder: Path) -> Iterato
     found = list(map_in_threads(cut_faces, photos.label("key").tolist()))
     faces = LabelledFaces(list(chain(*found)), photos.people.repeat(list(map(len, found))), {})
     enrolled = faces.people % 2 == 0
-    halves = unseen_half(faces, np.arange(len(faces)).repeat(2).reshape(-1, 2)).tolist()
-    own = zip(halves, faces.faces, strict=True)
+    own = zip(unseen_half_of_each(faces).tolist(), faces.faces, strict=True)
     let_in = enrolled & [not picture_problem(held_out.pipelines[half], face) for half, face in own]
     for title, rows in (("forced", enrolled), ("let in", let_in)):
         found_rate = gallery(held_out, faces, ~enrolled, rows)
